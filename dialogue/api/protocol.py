@@ -63,7 +63,7 @@ class Protocol:
     def restore(
         self, snapshot: Mapping[str, Any], *, hosts: Mapping[str, Predicate] | None = None
     ) -> Referee:
-        """A referee in the state of the snapshot, which must have been taken under the same rules."""
+        """A referee in the state of the snapshot, which is of these rules or of some that they take over."""
         return snapshots.restore(self.program, snapshot, hosts)
 
     def check(

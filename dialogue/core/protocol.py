@@ -22,6 +22,7 @@ from dialogue.core.types import AGENT, BOOL, TIME, Enum, Maybe, Type
 SPEAKER = Local("speaker", AGENT)
 MOVE_TIME = Local("time", Maybe(TIME))
 IDS = "used ids"  # a store; the space keeps its name apart from the spec's own
+BUILT_IN_RULES = ("form", "participants", "ended", "flow", "role", "turn", "bounds", "id", "embedded")
 DIALOGUE_TYPES = ("persuasion", "inquiry", "negotiation", "information-seeking", "deliberation", "eristic")
 OPENED = Local("(opened)", Maybe(TIME))
 """In a deadline, the time of the move that opened the obligation."""
@@ -191,6 +192,7 @@ class Rules(Struct, frozen=True):
     flow: Graph | None = None
     requirements: tuple[Requirement, ...] = ()
     type: str | None = None  # Walton and Krabbe's
+    takes_over: frozenset[str] = frozenset()  # the fingerprints of earlier versions whose snapshots it opens
 
     @property
     def obligations(self) -> list[Store]:

@@ -30,7 +30,7 @@ from dialogue.hosts.events import Event, Listener, Log, require_plain
 from dialogue.hosts.ledger import Ledger
 from dialogue.hosts.limits import Limits
 from dialogue.hosts.utterances import Unheard
-from dialogue.referee import multicast, schema, views
+from dialogue.referee import multicast, schema, takeover, views
 from dialogue.referee.options import LegalMove
 from dialogue.referee.referee import Referee
 from dialogue.referee.setting import Predicate, by_name, read
@@ -82,10 +82,15 @@ class Conversation:
         self = object.__new__(cls)
         self._prepare(protocol, history.id, clock, limits, hosts)
         self._begin(self.protocol.restore(history.start, hosts=self._answers.predicates()))
+        self._earlier = history.earlier
+        if (fingerprint := history.start["fingerprint"]) != self.protocol.rules.fingerprint:
+            self._earlier = [*history.earlier, fingerprint]
         self._began = self._time = self.active = history.time
         self._conclude()
         try:
             self.replay(history.entries)
+            if self._earlier:  # a move that today's guards refuse may have left a value outside its type
+                self.protocol.restore(self._referee.snapshot(), hosts=self._answers.predicates())
         except DialogueError as error:
             raise DialogueError(
                 f"cannot restore this snapshot: at entry {len(self.entries)}, {error}"
@@ -209,7 +214,7 @@ class Conversation:
     def snapshot(self) -> dict[str, Any]:
         """The whole history as JSON data, private parts included."""
         with self.lock:
-            history = History(FORMAT, self.id, self._began, self._start, self.entries)
+            history = History(FORMAT, self.id, self._began, self._start, self.entries, self._earlier)
             data: dict[str, Any] = json.loads(json.dumps(msgspec.to_builtins(history)))
             return data
 
@@ -233,6 +238,7 @@ class Conversation:
         self.size = 0  # characters in all entries
         self._answers = Answers(by_name("host predicate", hosts, self.protocol.rules.hosts))
         self._outcome: str | None = None
+        self._earlier: list[str] = []
         self._ids: dict[tuple[str, str], Entry] = {}
         self._refusals: Counter[str | None] = Counter()
         self._moves = self._public_moves = 0
@@ -330,7 +336,8 @@ class Conversation:
             seers = (frozenset(self._referee.audience(each) or ()) for each in parts)
             events = [Event("move", self.id, json.dumps(p), s) for p, s in zip(parts, seers, strict=True)]
         # Messages number the public moves alone, or they would give away how many others there were.
-        if not (verdict := self._referee.submit(move, self._public_moves + 1)).ok:
+        number = self._public_moves + 1
+        if not (verdict := self._referee.submit(move, number)).ok and not self._impose(move, number):
             raise DialogueError(
                 f"the move of {plain(entry.time, t.TIME)} no longer replays: {verdict.reason}"
             )
@@ -341,6 +348,10 @@ class Conversation:
         self.log.events += self._ledger.changes()
         self._conclude()
         return verdict
+
+    def _impose(self, move: dict[str, Any], number: int) -> bool:
+        """A move that earlier rules accepted has happened, even if today's guards would refuse it."""
+        return bool(self._earlier) and takeover.impose(self._referee, move, number)
 
     def _conclude(self) -> None:
         if self._referee.status == Status.OVER:

@@ -22,12 +22,13 @@ class Entry(Struct, frozen=True, omit_defaults=True, forbid_unknown_fields=True)
     verdict: Verdict = LEGAL
 
 
-class History(Struct, forbid_unknown_fields=True):
+class History(Struct, omit_defaults=True, forbid_unknown_fields=True):
     format: int
     id: str
     time: int
     start: dict[str, Any]  # the referee's snapshot before any move, with the spec's fingerprint
     entries: list[Entry]
+    earlier: list[str] = []  # the fingerprints of other rules under which some of the entries were made
 
 
 class Answers:

@@ -9,12 +9,13 @@ from msgspec.structs import replace
 from dialogue.core import expressions as x
 from dialogue.core.expressions import Const, Local
 from dialogue.core.properties import Property
-from dialogue.core.protocol import DIALOGUE_TYPES, IDS, Assign, Locution, Rules, Store
+from dialogue.core.protocol import BUILT_IN_RULES, DIALOGUE_TYPES, IDS, Assign, Locution, Rules, Store
 from dialogue.core.types import MOVE, Type
 from dialogue.language import (
     acts,
     attitudes,
     endings,
+    fingerprints,
     library,
     lint,
     mechanisms,
@@ -34,8 +35,6 @@ from dialogue.language.properties import Properties
 from dialogue.language.roles import Roles
 from dialogue.language.symbols import Symbols
 from dialogue.language.syntax import Node, Spec
-
-BUILT_IN_RULES = ("form", "participants", "ended", "flow", "role", "turn", "bounds", "id", "embedded")
 
 
 class Compiled(Struct):
@@ -127,7 +126,8 @@ def _lower(
     rules = Rules(
         name=header.items[0].text if header else "",
         about=" ".join(symbols.string(head.items[0]) for head in own if head.kind == "about"),
-        fingerprint=library.fingerprint(spec),
+        fingerprint=fingerprints.fingerprint(spec),
+        takes_over=frozenset() if diagnostics.errors else fingerprints.taken_over(spec),
         stores=symbols.stores,
         variables=symbols.variables,
         hosts=symbols.hosts,

@@ -1,9 +1,7 @@
 """Finding specs, bundled or on disk, and putting one together with those that it extends."""
 
 import os
-import re
 from collections.abc import Iterable, Iterator
-from hashlib import sha256
 from itertools import count
 from os import PathLike
 from pathlib import Path
@@ -14,19 +12,16 @@ from msgspec.structs import replace
 from dialogue.core.errors import DialogueError
 from dialogue.core.limits import EMBEDDINGS, NESTING, SPEC_LENGTH
 from dialogue.core.names import fold, listed, nearest
+from dialogue.language import fingerprints
 from dialogue.language.diagnostics import Diagnostics, Place, Source
-from dialogue.language.syntax import Node, Spec, parse
+from dialogue.language.syntax import Node, RuleText, Spec, parse
 
-_BUNDLED = Path(__file__).parent.parent / "specs"
-_NOT_RULES = (
-    "protocol", "about", "rule", "property", "lemma", "measure", "known",
-    "mechanism", "transition", "start_in", "dialogue_type", "mental", "map",
-)  # fmt: skip
+BUNDLED = Path(__file__).parent.parent / "specs"
 
 
 def bundled() -> dict[str, Path]:
     """A file whose name starts with _ is not a whole protocol, and is there to be extended."""
-    return {path.stem: path for path in sorted(_BUNDLED.glob("[!_]*.dlg"), key=lambda path: path.stem)}
+    return {path.stem: path for path in sorted(BUNDLED.glob("[!_]*.dlg"), key=lambda path: path.stem)}
 
 
 def find(protocol: str | PathLike[str]) -> Path:
@@ -72,7 +67,7 @@ def gather(
 ) -> Spec:
     """The declarations of a spec, after those of all that it extends, once each and from under any `root`."""
     embeddings = serial or count(1)
-    whole = Spec([], set())
+    whole = Spec([], set(), key=_key(path))
     done: set[Path] = set()
 
     def include(source: Source, path: Path | None, chain: tuple[Path, ...]) -> None:
@@ -83,6 +78,7 @@ def gather(
             diagnostics.error(Place(source, 0, 0), "header", cause, "Start with `protocol NAME`.")
         for extra in heads[1:]:
             diagnostics.error(extra.place, "header", "a spec has one protocol", "Give this one its own file.")
+        parents, embeds = [], {}
         for parent in heads[0].items[1].items if heads else ():
             found = _parent(parent, path, diagnostics, root)
             if found in chain or len(chain) > NESTING:
@@ -90,17 +86,26 @@ def gather(
                 diagnostics.error(parent.place, "cycle", cause, "Move what they share to a third spec.")
             elif found is None:
                 whole.broken.add("*")
-            elif found not in done:
-                done.add(found)
-                include(read(found), found, (*chain, found))
+            else:
+                parents.append(_key(found))
+                if found not in done:
+                    done.add(found)
+                    include(read(found), found, (*chain, found))
         for name, inner in (each.head.items for each in spec.declarations if each.head.kind == "embed"):
             if (number := next(embeddings)) > EMBEDDINGS:
                 cause = f"this embeds itself, or there are more than {EMBEDDINGS} embedded protocols in all"
                 diagnostics.error(inner.place, "limit", cause, "Nesting must come to an end.")
             if number <= EMBEDDINGS and (found := _parent(inner, path, diagnostics, root)):
-                whole.embedded[name.text] = gather(read(found), found, diagnostics, root, embeddings)
+                embedded = gather(read(found), found, diagnostics, root, embeddings)
+                whole.embedded[name.text] = embedded
+                whole.texts |= embedded.texts
+                whole.takeovers |= embedded.takeovers
+                embeds[name.text] = embedded.key
             else:
                 whole.broken.add("*")
+        key = _key(path)
+        whole.texts[key] = RuleText(fingerprints.tokens(spec.declarations), tuple(parents), embeds)
+        whole.takeovers[key] = fingerprints.declared(spec.declarations)
         _join(whole, spec, source)
 
     include(main, path, (path.resolve(),) if path else ())
@@ -144,25 +149,16 @@ def _parent(parent: Node, child: Path | None, diagnostics: Diagnostics, root: Pa
     name = parent.text[1:-1] if parent.kind == "STRING" else f"{parent.text}.dlg"
     if child and (beside := file_under(root, child.parent / name)) and beside != child.resolve():
         return beside
-    if parent.kind == "NAME" and (ours := file_under(None, _BUNDLED / name)):
+    if parent.kind == "NAME" and (ours := file_under(None, BUNDLED / name)):
         return ours
     hint = "Name a bundled protocol or a .dlg file beside this one, or give a path in quotes."
     diagnostics.unknown(parent.place, "protocol", parent.text, bundled(), hint)
     return None
 
 
-def fingerprint(spec: Spec) -> str:
-    """Changes with the rules, but not with layout, comments, properties, mechanisms or wording.
-
-    Snapshots carry it, so it must stay the same from release to release: it hashes the spec's
-    tokens, not the core.
-    """
-    lines = (
-        line.words
-        for declaration in spec.declarations
-        if declaration.head.kind not in _NOT_RULES
-        for line in (declaration.head, *declaration.clauses)
-    )
-    tokens = (" ".join(re.findall(r'"(?:[^"\\]|\\.)*"|\w+(?:-\w+)*|\S', line)) for line in lines)
-    inner = map(fingerprint, spec.embedded.values())
-    return sha256("\n".join([*tokens, *inner]).encode(errors="replace")).hexdigest()[:16]
+def _key(path: Path | None) -> str:
+    """A bundled spec goes by its name, which no other file's key can be."""
+    if path is None:
+        return ""
+    real = path.resolve()
+    return real.stem if real.parent == BUNDLED.resolve() else str(real)

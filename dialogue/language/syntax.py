@@ -41,11 +41,22 @@ class Declaration(Struct):
     clauses: list[Node]
 
 
+class RuleText(Struct, frozen=True, omit_defaults=True):
+    """What one file adds to a fingerprint. It names other files by their keys."""
+
+    lines: tuple[str, ...]
+    extends: tuple[str, ...] = ()
+    embeds: dict[str, str] = {}
+
+
 class Spec(Struct):
     declarations: list[Declaration]
     broken: set[str]  # names on lines that did not parse; their absence is not a second mistake
     sources: list[Source] = []  # each after those that it extends
     embedded: dict[str, "Spec"] = {}
+    key: str = ""  # of the main file: a bundled spec's name, or a path
+    texts: dict[str, RuleText] = {}  # of each file, by its key
+    takeovers: dict[str, frozenset[str]] = {}  # the fingerprints that each file takes over from
 
 
 _QUOTED = r'"(?:[^"\\\n]|\\.)*"|`[^`]*`'
@@ -60,6 +71,7 @@ _DESCRIBED = {
     "OPTIONAL": "?", "VERB": "add, remove, oblige, release", "ENDS": "end, stop",
     "WHEN": "before, after", "NEGATED": "not", "OPENS": "open, close",
     "QUANTIFIER": "exists, forall", "TEMPORAL": "always, sometimes, eventually", "_LEADS_TO": "leads to",
+    "FINGERPRINT": "a fingerprint of 16 digits and letters",
     "AT": "at most, at least", "$END": "the end of the line",
     **{f"_{word.upper()}": word for word in "met assumes written reads may set keep out seen".split()},  # noqa: SIM905
 }  # fmt: skip

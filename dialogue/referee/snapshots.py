@@ -1,5 +1,6 @@
 """A referee's state as JSON data, and back. docs/python.md describes the format."""
 
+import re
 from collections.abc import Mapping
 from typing import TYPE_CHECKING, Any
 
@@ -9,7 +10,9 @@ from dialogue.core import types as t
 from dialogue.core.errors import DialogueError
 from dialogue.core.names import listed
 from dialogue.core.notation import excerpt
+from dialogue.core.protocol import Rules
 from dialogue.core.values import plain
+from dialogue.referee import takeover
 from dialogue.referee.setting import Predicate, Setting, read, read_rows
 from dialogue.referee.views import plain_row
 
@@ -71,10 +74,7 @@ def _validated(program: "Program", data: Any) -> _Snapshot:
         )
     snapshot = msgspec.convert(data, _Snapshot)
     if snapshot.fingerprint != rules.fingerprint:
-        raise DialogueError(
-            f"it was taken under other rules ({excerpt(snapshot.protocol)}, fingerprint "
-            f"{excerpt(snapshot.fingerprint)}) than those of {rules.name} ({rules.fingerprint})"
-        )
+        return _taken_over(rules, snapshot)
     for part, expected in (
         (snapshot.variables, list(rules.variables)),
         (snapshot.stores, list(rules.stores)),
@@ -83,6 +83,26 @@ def _validated(program: "Program", data: Any) -> _Snapshot:
         if odd := sorted(part.keys() ^ expected):
             raise DialogueError(f"it lacks, or should not have, {listed(map(excerpt, odd), 'and')}")
     return snapshot
+
+
+def _taken_over(rules: Rules, snapshot: _Snapshot) -> _Snapshot:
+    if not re.fullmatch("[0-9a-f]{16}", snapshot.fingerprint):
+        raise DialogueError(
+            f"it was taken under other rules: {excerpt(snapshot.fingerprint)} is no fingerprint"
+        )
+    if snapshot.fingerprint not in rules.takes_over:
+        raise DialogueError(
+            f"it was taken under other rules ({excerpt(snapshot.protocol)}, fingerprint "
+            f"{snapshot.fingerprint}) than those of {rules.name} ({rules.fingerprint}). "
+            f"If those are an earlier version of {rules.name}, add this line to its spec:\n"
+            f"takes over from {snapshot.fingerprint}"
+        )
+    return msgspec.structs.replace(
+        snapshot,
+        variables=takeover.variables(rules, snapshot.variables),
+        stores=takeover.stores(rules, snapshot.stores, snapshot.openers),
+        openers={store.name: snapshot.openers.get(store.name, []) for store in rules.obligations},
+    )
 
 
 def _setting(
@@ -101,8 +121,8 @@ def _referee(program: "Program", snapshot: _Snapshot, setting: Setting) -> "Refe
     rules, layout = program.rules, program.layout
     referee = program.referee(setting)
     referee._moves = snapshot.moves
-    for name, variable in rules.variables.items():
-        value = read(name, snapshot.variables[name], variable.type)
+    for name, raw in snapshot.variables.items():
+        value = read(name, raw, rules.variables[name].type)
         setattr(referee, layout.slot[name], layout.mutable[name](value) if name in layout.mutable else value)
     for name, store in rules.stores.items():
         if store.kind != "fact":
