@@ -10,7 +10,7 @@ from dialogue.core.names import counted
 @argument("files", metavar="FILE...", nargs=-1, required=True)
 @o.as_json
 def run(files: o.Many, json: bool) -> None:
-    """Report all of a spec's errors, and warn of what it never uses.
+    """Report all of a spec's errors, and warn of what it never uses and what it leaks.
 
     Exits with 2 if there is an error, and otherwise with 0.
 

@@ -29,6 +29,10 @@ OPENED = Local("(opened)", Maybe(TIME))
 STUCK = Var("(stuck)", BOOL)
 """In an ending's `brief`: no move would be legal, even if the dialogue were not over."""
 
+# Besides its own names, a spec may disclose through these.
+OUTCOME = "outcome"  # how and when the dialogue ends
+ID = "id"  # the refusal of an id that is taken
+
 Sentence: TypeAlias = tuple[str | Expr, ...]
 Viewers: TypeAlias = tuple[Expr, ...] | None
 """Who may see something: agents or collections of them. None is everyone."""
@@ -168,6 +172,14 @@ class Requirement(Struct, frozen=True):
     parts: tuple[Local, Expr] | None = None  # the local stands for each part of the term in turn
 
 
+class Disclosure(Struct, frozen=True):
+    """The spec lets others learn of a private locution, store or variable."""
+
+    secret: str
+    target: str  # through this locution, store or variable; or, with `to_role`, to the holder of this role
+    to_role: bool = False
+
+
 class Host(Struct, frozen=True):
     name: str
     columns: tuple[Local, ...]
@@ -193,6 +205,8 @@ class Rules(Struct, frozen=True):
     requirements: tuple[Requirement, ...] = ()
     type: str | None = None  # Walton and Krabbe's
     takes_over: frozenset[str] = frozenset()  # the fingerprints of earlier versions whose snapshots it opens
+    disclosures: frozenset[Disclosure] = frozenset()
+    embedded_roles: tuple[str, ...] = ()  # variables here
 
     @property
     def obligations(self) -> list[Store]:

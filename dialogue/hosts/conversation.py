@@ -29,6 +29,7 @@ from dialogue.hosts.entries import FORMAT, Answers, Entry, History
 from dialogue.hosts.events import Event, Listener, Log, require_plain
 from dialogue.hosts.ledger import Ledger
 from dialogue.hosts.limits import Limits
+from dialogue.hosts.privacy import require_no_leaks
 from dialogue.hosts.utterances import Unheard
 from dialogue.referee import multicast, schema, takeover, views
 from dialogue.referee.options import LegalMove
@@ -55,6 +56,7 @@ class Conversation:
         **setting: Any,
     ) -> None:
         self._prepare(protocol, uuid4().hex if id is None else id, clock, limits, hosts)
+        require_no_leaks(self.protocol)
         self._begin(self.protocol.referee(participants, hosts=self._answers.predicates() or None, **setting))
         if self.protocol.rules.has_secrets:  # or whoever spoke first in a role would get to see its share
             require_roles(self.protocol, self._referee.variables())

@@ -9,11 +9,13 @@ from msgspec.structs import replace
 from dialogue.core import expressions as x
 from dialogue.core.expressions import Const, Local
 from dialogue.core.properties import Property
-from dialogue.core.protocol import BUILT_IN_RULES, DIALOGUE_TYPES, IDS, Assign, Locution, Rules, Store
+from dialogue.core.protocol import BUILT_IN_RULES as BUILT_IN_RULES
+from dialogue.core.protocol import DIALOGUE_TYPES, IDS, Assign, Locution, Rules, Store
 from dialogue.core.types import MOVE, Type
 from dialogue.language import (
     acts,
     attitudes,
+    disclosures,
     endings,
     fingerprints,
     library,
@@ -58,7 +60,7 @@ def compile_sources(sources: Iterable[Source]) -> Compiled:
 def analyse(source: Source, path: Path | None = None) -> list[Diagnostic]:
     """All of a spec's errors and warnings."""
     diagnostics = Diagnostics()
-    return _lower(library.gather(source, path, diagnostics), diagnostics)[1]
+    return _lower(library.gather(source, path, diagnostics), diagnostics, warn=True)[1]
 
 
 def _required(compiled: Compiled | None, found: list[Diagnostic]) -> Compiled:
@@ -68,7 +70,7 @@ def _required(compiled: Compiled | None, found: list[Diagnostic]) -> Compiled:
 
 
 def _lower(
-    spec: Spec, diagnostics: Diagnostics, warn: bool = True
+    spec: Spec, diagnostics: Diagnostics, warn: bool = False
 ) -> tuple[Compiled | None, list[Diagnostic]]:
     source = spec.sources[-1]
     heads = [declaration.head for declaration in spec.declarations]
@@ -80,7 +82,7 @@ def _lower(
     embeddings = {}
     for head in (head for head in heads if head.kind == "embed"):
         name = head.items[0].text
-        if inner := name in spec.embedded and _lower(spec.embedded[name], diagnostics, warn=False)[0]:
+        if inner := name in spec.embedded and _lower(spec.embedded[name], diagnostics)[0]:
             embeddings[name] = Embedding(symbols, head, inner.rules, inner.types)
         else:
             symbols.broken.add("*")
@@ -144,11 +146,14 @@ def _lower(
             *(r for e in embeddings.values() for r in e.requirements),
         ),
         type=_type(symbols, heads),
+        embedded_roles=tuple(role for e in embeddings.values() for role in e.rules.embedded_roles),
     )
+    disclosed = disclosures.lower(symbols, heads, rules)
+    rules = replace(rules, disclosures=disclosed.union(*(e.rules.disclosures for e in embeddings.values())))
     properties = Properties(check, rules)
     rules = replace(rules, claims=properties.claims(heads, source, dropped))
-    if warn and not diagnostics.errors:
-        lint.warn(symbols, rules, [signature.name for signature in found.values()], source)
+    if warn and header and not diagnostics.errors:
+        lint.warn(symbols, rules, [signature.name for signature in found.values()], header)
     return None if diagnostics.errors else Compiled(
         rules, properties.reach, library.sources(spec), symbols.types
     ), diagnostics.all()

@@ -12,7 +12,20 @@ from msgspec.structs import replace
 from dialogue.core import expressions as x
 from dialogue.core import types as t
 from dialogue.core.expressions import Expr, Var
-from dialogue.core.protocol import IDS, Assign, Change, Effect, Guard, Locution, Requirement, Rules, Variable
+from dialogue.core.protocol import (
+    ID,
+    IDS,
+    OUTCOME,
+    Assign,
+    Change,
+    Disclosure,
+    Effect,
+    Guard,
+    Locution,
+    Requirement,
+    Rules,
+    Variable,
+)
 from dialogue.core.renaming import rebuilt, renamed
 from dialogue.language import effects, sentences
 from dialogue.language.diagnostics import Place, Source
@@ -38,6 +51,8 @@ class Embedding:
             hosts={each.name: each for each in self._renamed(tuple(inner.hosts.values()))},
             locutions={each.name: each for each in self._renamed(tuple(inner.locutions.values()))},
             endings=self._renamed(inner.endings),
+            disclosures=frozenset(map(self._disclosure, inner.disclosures)),
+            embedded_roles=tuple(map(self._prefixed, (*inner.roles, *inner.embedded_roles))),
         )
         self.is_open = Var(f"{self.name}-open", t.BOOL)
         self.running = x.all_of(self.is_open, x.negate(rules.over))
@@ -160,6 +175,10 @@ class Embedding:
             reason = (f"one agent cannot have two roles in the {self.name} dialogue",)
             guards.append(Guard("embedded", differ, reason, "its roles go to different agents"))
         return values, guards
+
+    def _disclosure(self, inner: Disclosure) -> Disclosure:
+        target = inner.target if inner.target in (OUTCOME, ID) else self._prefixed(inner.target)
+        return Disclosure(self._prefixed(inner.secret), target, inner.to_role)
 
     def _prefixed(self, name: str) -> str:
         return name if name == IDS else f"{self.name}-{name}"

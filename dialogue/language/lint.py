@@ -1,17 +1,18 @@
-"""Warnings about what a spec declares and never uses."""
+"""Warnings about what a spec declares and never uses, and about what it leaks."""
 
-from dialogue.core import expressions as x
-from dialogue.core.protocol import Rules, operands
-from dialogue.language.diagnostics import Source
+from dialogue.core.names import listed
+from dialogue.core.protocol import Rules
+from dialogue.language.diagnostics import Place
+from dialogue.language.leaks import Leak, leaks
 from dialogue.language.symbols import Symbols
 from dialogue.language.syntax import Node
 
 
-def warn(symbols: Symbols, rules: Rules, locutions: list[Node], main: Source) -> None:
+def warn(symbols: Symbols, rules: Rules, locutions: list[Node], header: Node) -> None:
     """Only about the spec itself: one that it extends may well offer more than it needs."""
 
     def warning(node: Node, cause: str, suggestion: str, code: str = "unused") -> None:
-        if node.place.source == main:
+        if node.place.source == header.place.source:
             symbols.diagnostics.warning(node.place, code, cause, suggestion)
 
     for name, (what, node) in symbols.declared.items():
@@ -30,11 +31,19 @@ def warn(symbols: Symbols, rules: Rules, locutions: list[Node], main: Source) ->
             and name not in symbols.used
         ):
             warning(node, f"the {what} {name} is never used", "Remove it.")
-    for node in locutions:
-        locution = rules.locutions[node.text]
-        secrets = {each.name for each in locution.parameters} if locution.seen_by is not None else set()
-        for effect in locution.effects:
-            target = getattr(effect, "store", None) or getattr(effect, "variable", "")
-            if target not in rules.private and (told := sorted(secrets & x.free(*operands(effect)).keys())):
-                cause = f"{locution.name} is private, but its {told[0]} goes into {target}, which is public"
-                warning(node, cause, f"Give {target} a `seen by` too.", "private")
+    _warn_of_leaks(symbols, rules, locutions, header)
+
+
+def _warn_of_leaks(symbols: Symbols, rules: Rules, locutions: list[Node], header: Node) -> None:
+    """An inherited one stops a host too, so it is reported at the spec's first line."""
+    nodes = {name: node for name, (_, node) in symbols.declared.items()} | {n.text: n for n in locutions}
+    places: dict[Place, list[Leak]] = {}
+    for leak in leaks(rules):
+        place = nodes.get(leak.where, header).place
+        places.setdefault(place if place.source == header.place.source else header.place, []).append(leak)
+    for place, found in places.items():
+        lines = listed((f"`{leak.line}`" for leak in found), "and")
+        hint = (
+            f"No host will start this. Change who sees what, with `seen by`; or if it is meant, add {lines}."
+        )
+        symbols.diagnostics.warning(place, "private", "; ".join(leak.cause for leak in found), hint)

@@ -1,6 +1,6 @@
 """Fits what was saved under earlier rules to those that take over from them, or names what does not fit."""
 
-from collections.abc import Mapping
+from collections.abc import Callable, Mapping
 from typing import TYPE_CHECKING, Any
 
 from dialogue.core import types as t
@@ -50,7 +50,8 @@ def impose(referee: "Referee", move: dict[str, Any], number: int) -> bool:
         try:
             if not all(program.evaluate(guard.condition, referee, values) for guard in built_in):
                 return False
-            program.effects(locution, values)(referee, values, number)
+            apply: Callable[..., None] = program.effects(locution, values)
+            apply(referee, values, number)
         except (TypeError, LookupError):  # an effect relied on a guard to rule out none
             return False
     referee._moves += bool(program.rules.obligations)

@@ -295,6 +295,7 @@ def test_the_news_of_a_settled_debt_goes_to_those_who_may_see_it_then():
         locution bill(to: Agent)
           oblige pay(to)
         locution transfer
+        disclose pay through bill
     """)
     conversation = play(Conversation(protocol), move("appoint", "a", to="x"), move("bill", "a", to="b"))
     play(conversation, move("appoint", "a", to="y"), move("transfer", "b"))

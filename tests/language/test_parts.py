@@ -94,7 +94,8 @@ def test_the_referee_takes_messages_as_text_or_objects(start):
 
 
 def test_each_receiver_of_a_multicast_sees_its_own_copy():
-    conversation = play(Conversation(spec(POLL), roles={"chair": "c"}), move("ask", "c", to=["a", "b"]))
+    protocol = spec(f"{POLL}\n    disclose any through reply, phase")
+    conversation = play(Conversation(protocol, roles={"chair": "c"}), move("ask", "c", to=["a", "b"]))
     assert [[made["to"] for made in conversation.moves(each)] for each in "abd"] == [["a"], ["b"], []]
 
 

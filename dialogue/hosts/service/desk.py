@@ -21,6 +21,7 @@ from dialogue.core.names import fold, listed
 from dialogue.core.notation import excerpt
 from dialogue.hosts.conversation import Clock, Conversation, require_roles
 from dialogue.hosts.limits import Limits
+from dialogue.hosts.privacy import require_no_leaks
 from dialogue.hosts.service.journal import Journal, Opening, Overtaken
 from dialogue.language.compiler import compile_sources
 from dialogue.referee.setting import Predicate, by_name, read_participants
@@ -85,6 +86,7 @@ class Desk:
         self, name: str, participants: list[str] | None, roles: Mapping[str, str], **setting: Any
     ) -> dict[str, Any]:
         protocol = self.protocol(name)
+        require_no_leaks(protocol)  # first, since no other change to the request would help
         if not (names := list(roles.values()) if participants is None else participants):
             raise DialogueError('name those who get a token, as in "participants": ["a", "b"]')
         agents = read_participants(names) or ()

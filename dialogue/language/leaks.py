@@ -1,0 +1,185 @@
+"""Finds each way in which a spec shows something private to an agent that may not see it.
+
+A value may go only where its audience stays the same or shrinks, and the same holds of whatever decides
+that an effect happens. Refusals, legal moves and an outcome's details need no check here: a sentence or
+a default cannot read what is private, and `referee.views` leaves out the rest for each viewer.
+"""
+
+from collections.abc import Iterable, Iterator, Mapping
+
+from msgspec import Struct
+
+from dialogue.core import expressions as x
+from dialogue.core.expressions import Expr
+from dialogue.core.protocol import (
+    ID,
+    IDS,
+    OUTCOME,
+    SPEAKER,
+    Assign,
+    Disclosure,
+    Effect,
+    Locution,
+    Rules,
+    Viewers,
+    operands,
+)
+from dialogue.language.audiences import within
+
+Known = tuple[Expr, ...]
+
+
+class Leak(Struct, frozen=True):
+    secret: str
+    channel: str
+    cause: str
+    where: str  # the locution, obligation or variable whose declaration has the leak
+
+    @property
+    def line(self) -> str:
+        """What the spec must say if this is meant."""
+        return f"disclose {self.secret} through {self.channel}"
+
+
+def leaks(rules: Rules) -> list[Leak]:
+    """Those that the spec does not disclose on purpose, one for each secret and channel."""
+    found: dict[tuple[str, str], Leak] = {}
+    for leak in _Search(rules).all() if rules.has_secrets else ():
+        if Disclosure(leak.secret, leak.channel) not in rules.disclosures:
+            found.setdefault((leak.secret, leak.channel), leak)
+    return list(found.values())
+
+
+class _Search:
+    def __init__(self, rules: Rules) -> None:
+        self.rules = rules
+        self.private = rules.private - {IDS}
+        # A host names every role at the start, so none is vacant and no move changes one.
+        self.roles = (*rules.roles, *rules.embedded_roles)
+        roles = (rules.variables[name] for name in self.roles)
+        self.cast = tuple(x.given(x.Var(role.name, role.type)) for role in roles)
+
+    def all(self) -> Iterator[Leak]:
+        rules = self.rules
+        for locution in rules.locutions.values():
+            for effect in locution.effects:
+                yield from self._effect(locution, effect)
+        for name, variable in rules.variables.items():
+            for secret in self._exposed([variable.start or x.NONE], variable.seen_by, self.cast):
+                yield Leak(
+                    secret, name, f"{secret} is private, but {name} starts from it{self._who(name)}", name
+                )
+        for store in rules.obligations:
+            for timing in store.timings:
+                for secret in self._exposed(
+                    [timing.condition, timing.due or x.NONE], store.seen_by, self.cast
+                ):
+                    cause = (
+                        f"{secret} is private, but it decides when {store.name} is due{self._who(store.name)}"
+                    )
+                    yield Leak(secret, store.name, cause, store.name)
+        for ending in (ending for ending in rules.endings if ending.final):
+            for secret in self._exposed([ending.condition], None, self.cast):
+                cause = f"{secret} is private, but it decides how or when the dialogue ends, which is public"
+                yield Leak(secret, OUTCOME, cause, secret)
+
+    def _effect(self, locution: Locution, effect: Effect) -> Iterator[Leak]:
+        target = effect.variable if isinstance(effect, Assign) else effect.store
+        move = locution.name
+        if target == IDS and locution.seen_by is not None:
+            yield Leak(move, ID, f"{move} is private, but anyone can find out that its id is taken", move)
+        if target == IDS or (target in self.roles and operands(effect) == (SPEAKER,)):
+            return
+        after = self._after(locution, effect.condition)
+        seers = self._seers(target, operands(effect))
+        if seers is not None:
+            seers = tuple(x.rewrite(seer, after.get) for seer in seers)
+        known = (*self.cast, *(guard.condition for guard in locution.guards))
+        if locution.seen_by is None:
+            if target in self.private and self._fills(effect):
+                yield Leak(target, move, f"{target} is private, but {move}, which fills it, is public", move)
+        elif not within(seers, (SPEAKER, *locution.seen_by, *self._told(move)), (*known, effect.condition)):
+            used = x.free(*operands(effect), effect.condition)
+            fields = [each.name for each in locution.parameters if each.name in used.keys() - {"to"}]
+            what = f"its {fields[0]} goes into" if fields else "it changes"
+            yield Leak(move, target, f"{move} is private, but {what} {target}{self._who(target)}", move)
+        secrets = [
+            *self._exposed([effect.condition], seers, known, after),
+            *self._exposed(operands(effect), seers, (*known, effect.condition), after),
+        ]
+        for secret in secrets:
+            cause = f"{secret} is private, but {move} uses it to change {target}{self._who(target)}"
+            yield Leak(secret, target, cause, move)
+
+    def _after(self, locution: Locution, given: Expr) -> dict[Expr, Expr]:
+        """The variables that the move is certain to set where `given` holds, with their new values."""
+        last = {effect.variable: effect for effect in locution.effects if isinstance(effect, Assign)}
+        certain = (effect for effect in last.values() if effect.condition in (x.TRUE, given))
+        return {
+            x.Var(each.variable, self.rules.variables[each.variable].type): each.value for each in certain
+        }
+
+    def _fills(self, effect: Effect) -> bool:
+        """Whether whoever sees the move can tell what it writes."""
+        if not isinstance(effect, Assign):
+            return effect.kind == "add" and not self._from_setting(*effect.args)
+        resets = not effect.text and isinstance(effect.value, x.Const)  # as `open` does
+        return not resets and not self._from_setting(effect.value)
+
+    def _from_setting(self, *values: Expr) -> bool:
+        """Whether the values rest on a private parameter, which no move has shown."""
+        for name in x.reads(*values) & self.private:
+            variable = self.rules.variables.get(name)
+            if variable and (variable.kind == "parameter" or self._from_setting(variable.start or x.NONE)):
+                return True
+        return False
+
+    def _exposed(
+        self, values: Iterable[Expr], seers: Viewers, known: Known, after: Mapping[Expr, Expr] = {}
+    ) -> Iterator[str]:
+        """The private stores and variables that the values tell these agents about."""
+        for value in (value for value in values if x.reads(value) & self.private):
+            for name, args, given in _reads(value, known):
+                if name in self.private:
+                    allowed = (*(self._seers(name, args) or ()), *self._told(name))
+                    allowed += tuple(x.rewrite(seer, after.get) for seer in allowed)
+                    if not within(seers, allowed, given):
+                        yield name
+
+    def _seers(self, name: str, row: tuple[Expr, ...]) -> Viewers:
+        """Who sees the variable, or this row of the store."""
+        if (store := self.rules.stores.get(name)) is None:
+            return self.rules.variables[name].seen_by
+        if store.seen_by is None:
+            return None
+        cells: dict[Expr, Expr] = dict(zip(store.columns, row, strict=True))
+        return tuple(x.rewrite(seer, cells.get) for seer in store.seen_by)
+
+    def _told(self, secret: str) -> Iterator[Expr]:
+        """The roles to which the spec discloses it."""
+        for role in self.roles:
+            if Disclosure(secret, role, to_role=True) in self.rules.disclosures:
+                yield x.Var(role, self.rules.variables[role].type)
+
+    def _who(self, name: str) -> str:
+        return f", and others may see {name}" if name in self.private else f", and {name} is public"
+
+
+def _reads(value: Expr, known: Known) -> Iterator[tuple[str, tuple[Expr, ...], Known]]:
+    """Each variable and row that the value looks at, with what must hold for that to make a difference."""
+    match value:
+        case x.Var(name):
+            yield name, (), known
+        case x.And(parts) | x.Or(parts):
+            others = parts if isinstance(value, x.And) else tuple(map(x.negate, parts))
+            for n, part in enumerate(parts):
+                yield from _reads(part, (*known, *others[:n], *others[n + 1 :]))
+        case x.If(condition, then, otherwise):
+            yield from _reads(condition, known)
+            yield from _reads(then, (*known, condition))
+            yield from _reads(otherwise, (*known, x.negate(condition)))
+        case _:
+            if isinstance(value, x.Holds):
+                yield value.store, value.args, known
+            for child in x.children(value):
+                yield from _reads(child, known)
