@@ -96,11 +96,10 @@ class _Search:
             seers = tuple(x.rewrite(seer, after.get) for seer in seers)
         known = (*self.cast, *(guard.condition for guard in locution.guards))
         if locution.seen_by is None:
-            if target in self.private and self._fills(effect):
+            if target in self.private and self._fills(locution, effect, target):
                 yield Leak(target, move, f"{target} is private, but {move}, which fills it, is public", move)
         elif not within(seers, (SPEAKER, *locution.seen_by, *self._told(move)), (*known, effect.condition)):
-            used = x.free(*operands(effect), effect.condition)
-            fields = [each.name for each in locution.parameters if each.name in used.keys() - {"to"}]
+            fields = _fields(locution, *operands(effect), effect.condition)
             what = f"its {fields[0]} goes into" if fields else "it changes"
             yield Leak(move, target, f"{move} is private, but {what} {target}{self._who(target)}", move)
         secrets = [
@@ -119,20 +118,22 @@ class _Search:
             x.Var(each.variable, self.rules.variables[each.variable].type): each.value for each in certain
         }
 
-    def _fills(self, effect: Effect) -> bool:
-        """Whether whoever sees the move can tell what it writes."""
-        if not isinstance(effect, Assign):
-            return effect.kind == "add" and not self._from_setting(*effect.args)
-        resets = not effect.text and isinstance(effect.value, x.Const)  # as `open` does
-        return not resets and not self._from_setting(effect.value)
+    def _fills(self, locution: Locution, effect: Effect, target: str) -> bool:
+        """Whether the public move shows what it writes: its own fields, or what depends on no secret."""
+        if isinstance(effect, Assign):
+            if not effect.text and isinstance(effect.value, x.Const):  # `open` only resets
+                return False
+        elif effect.kind != "add":
+            return False
+        secrets = self.private if self._starts_secret(target) else self.private - {target}
+        shown = [value for value in operands(effect) if secrets.isdisjoint(x.reads(value))]
+        if _fields(locution, *shown):
+            return True
+        return secrets.isdisjoint(x.reads(effect.condition, *operands(effect)))
 
-    def _from_setting(self, *values: Expr) -> bool:
-        """Whether the values rest on a private parameter, which no move has shown."""
-        for name in x.reads(*values) & self.private:
-            variable = self.rules.variables.get(name)
-            if variable and (variable.kind == "parameter" or self._from_setting(variable.start or x.NONE)):
-                return True
-        return False
+    def _starts_secret(self, name: str) -> bool:
+        variable = self.rules.variables.get(name)
+        return bool(variable and variable.start and x.reads(variable.start) & self.private)
 
     def _exposed(
         self, values: Iterable[Expr], seers: Viewers, known: Known, after: Mapping[Expr, Expr] = {}
@@ -163,6 +164,12 @@ class _Search:
 
     def _who(self, name: str) -> str:
         return f", and others may see {name}" if name in self.private else f", and {name} is public"
+
+
+def _fields(locution: Locution, *values: Expr) -> list[str]:
+    """The move's parameters that the values use, but for its addressee."""
+    used = x.free(*values).keys() - {"to"}
+    return [parameter.name for parameter in locution.parameters if parameter.name in used]
 
 
 def _reads(value: Expr, known: Known) -> Iterator[tuple[str, tuple[Expr, ...], Known]]:

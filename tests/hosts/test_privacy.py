@@ -30,6 +30,10 @@ LEAKS = {
         "var best: Int seen by chair\nlocution bid(amount: Int)\n  set best = amount",
         "best through bid",
     ),
+    "a public move stores its field beside a secret": (
+        f"{LIMIT}store log(a: Int, b: Int) seen by chair\nlocution bid(n: Int)\n  add log(n, limit)",
+        "log through bid",
+    ),
     "a private move fills a public store": (
         f"store bids(amount: Int)\n{BID}  add bids(amount)",
         "bid through bids",
@@ -128,6 +132,7 @@ SOUND = {
         "extend bill, settle\n  seen by chair"
     ),
     "a secret balance": f"{LIMIT}var left: Int = limit seen by chair\nlocution spend\n  set left = left - 1",
+    "a private tally": f"{SEALED}var n: Int seen by chair\nlocution tally\n  set n = count(bids(_, _))",
     "a card that is played": f"{SEALED}locution show(amount: Int)\n  remove bids(speaker, amount)",
     "turns": f"roles other\nturns chair, other\n{VOTES}",
     "a flow that only moves on": f"{VOTES}flow\n  asked -> voted anyone: yes\n  asked -> voted anyone: no",
