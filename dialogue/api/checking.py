@@ -47,9 +47,11 @@ def run(
     jobs: int | None = 1,
     html: str | PathLike[str] | None = None,
     participants: Iterable[str] | None = None,
+    time_format: str | None = None,
     **setting: Any,
 ) -> Report:
-    agents, reading = read_participants(participants), Reading(None, encoding, translation or Translation())
+    agents = read_participants(participants)
+    reading = Reading(None, encoding, translation or Translation(), None, time_format)
     given = setting | {"participants": agents}
     audit = Audit(under(specs, auto, given), reading, join, listener(minds, ask, agents))
     audit.jobs = jobs
@@ -59,7 +61,7 @@ def run(
 
     times, read = list(times), [file for each in specs for file in each.files]
     require_own_file(
-        Path(html), [*files, *times, *read, minds if isinstance(minds, str | PathLike) else None]
+        Path(html), "html", [*files, *times, *read, minds if isinstance(minds, str | PathLike) else None]
     )
     page, report = Checked(audit), audit.run(files, times)
     page.write(html)

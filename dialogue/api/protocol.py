@@ -77,13 +77,26 @@ class Protocol:
         ask: Iterable[str] = (),
         jobs: int | None = 1,
         html: str | PathLike[str] | None = None,
+        time_format: str | None = None,
         **setting: Any,
     ) -> Report:
         """What `dialogue check` finds in these files. `setting` takes the arguments of `referee`."""
         from dialogue.api.checking import run
 
         return run(
-            [self], False, files, translation, encoding, join, times, minds, ask, jobs, html, **setting
+            [self],
+            False,
+            files,
+            translation,
+            encoding,
+            join,
+            times,
+            minds,
+            ask,
+            jobs,
+            html,
+            time_format=time_format,
+            **setting,
         )
 
     def verify(
@@ -107,7 +120,7 @@ class Protocol:
         from dialogue.verify.verifier import Verifier
 
         if html is not None:
-            require_own_file(Path(html), self.files)
+            require_own_file(Path(html), "html", self.files)
         given = self._start(start, setting)
         program, begin = self.program, given
         if agents:

@@ -17,8 +17,10 @@ from dialogue.report import findings, trace
 from dialogue.report.files import require_own_file
 from dialogue.transcripts.audit import Audit
 from dialogue.transcripts.docket import Step
-from dialogue.transcripts.findings import Insincere, Violation
+from dialogue.transcripts.findings import Insincere, Unfinished, Unreadable, Violation
 from dialogue.transcripts.transcript import Reading
+
+_ERRORS_SHOWN = 100  # the summary counts the rest, and --json lists them
 
 
 @o.protocol
@@ -62,8 +64,8 @@ def run(
     PROTOCOL is a bundled name, a .dlg file, or auto for whichever each conversation names. Each FILE is in
     any format; - is standard input.
 
-    Exits with 0 if all is well, 1 on a violation, an insincere move or an unfinished dialogue, 2 on
-    unusable input, and 3 if a rule lacked its host predicate, a message its protocol or a speaker its mind.
+    Exits with 0 if all is well, and 1 on a violation, an insincere move or an unfinished dialogue. It is 2 if
+    some input cannot be read; the rest is still checked. It is 3 if something could not be judged.
 
     \b
     Examples:
@@ -82,6 +84,7 @@ def run(
     specs = [api.load(each) for each in (offered if auto else [protocol])]
     audit = Audit(api.under(specs, auto, given), reading, join, listener)
     audit.jobs = 1 if host and jobs is None else jobs  # a predicate may remember what it was asked
+    audit.goes_on = True
     if scheduler:
         with extra("dask"):
             from dialogue.hosts.cluster import Recipe, on_cluster
@@ -91,23 +94,25 @@ def run(
     if html:
         from dialogue.report.html.checks import Checked
 
-        require_own_file(html, [*files, *times, minds, *saving.inputs(*specs)])
+        require_own_file(html, "html", [*files, *times, minds, *saving.inputs(*specs)])
         page = Checked(audit)
     if stores:
         audit.watcher = _Stores(stream).show
     if not host:  # nothing of ours forms cycles, and passes over the stores would take a third of the run
         gc.disable()
     with progress(files) as audit.on_progress:
-        if json:
-            audit.run(files, times)
-        for found in () if json else audit.findings(files, times):
-            if stream:
+        for found in audit.findings(files, times):
+            if isinstance(found, Unreadable) and len(audit.report.unreadable) <= _ERRORS_SHOWN:
+                print(findings.unreadable(found), file=sys.stderr, flush=True)
+            if json:
+                audit.report.keep(found)
+            elif stream:
                 _say_line(type(found).__name__.lower(), msgspec.structs.asdict(found))
             elif isinstance(found, Insincere):
                 o.say([findings.insincere(found, audit.rules_of(found.protocol)), ""])
             elif isinstance(found, Violation):
                 o.say([findings.violation(found, audit.rules_of(found.protocol), not audit.rules), ""])
-            elif not allow_unfinished:
+            elif isinstance(found, Unfinished) and not allow_unfinished:
                 o.say([findings.unfinished(found, not audit.rules), ""])
     if stream:
         totals = msgspec.structs.asdict(audit.report)
@@ -121,9 +126,9 @@ def run(
         )
     elif json:
         o.say_json(audit.report)
-    else:
+    elif audit.report.moves:
         o.say(findings.summary(audit.report))
-    if html:
+    if html and audit.report.moves:
         page.write(html)
     _abandon(audit)
     sys.exit(audit.report.exit_code(allow_unfinished))

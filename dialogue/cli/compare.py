@@ -37,7 +37,7 @@ def run(
     """
     ours, theirs, sizes = api.load(a), api.load(b), o.sizes(size)
     if save:
-        require_own_file(save, saving.inputs(ours, theirs))
+        require_own_file(save, saving.format_of(save), saving.inputs(ours, theirs))
     with status() as progress:
         result = ours.compare(theirs, sizes, timeout=timeout, progress=progress, **given)
     if result.verdict != "unknown":

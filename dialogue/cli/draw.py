@@ -61,4 +61,4 @@ def run(
         text = dumps(loaded.aif(transcript, reading=reading, **given), indent=1) + "\n"
     else:
         raise DialogueError("AIF is for the arguments of a dialogue: give a transcript, and no other --kind")
-    saving.emit(output, [text], [transcript, *saving.inputs(loaded)])
+    saving.emit(output, to, [text], [transcript, *saving.inputs(loaded)])

@@ -21,4 +21,4 @@ def run(protocol: str, to: str, size: o.Many, output: Path | None, given: dict[s
     Example: dialogue export fatio --to promela --size Agent=3 --size Claim=1 > fatio.pml
     """
     loaded = api.load(protocol)
-    saving.emit(output, [loaded.export(to, o.sizes(size), **given).rstrip(), "\n"], saving.inputs(loaded))
+    saving.emit(output, to, [loaded.export(to, o.sizes(size), **given).rstrip(), "\n"], saving.inputs(loaded))

@@ -16,4 +16,4 @@ def run(file: str, output: Path | None) -> None:
 
     Example: dialogue import fipa.yaml > fipa.dlg
     """
-    saving.emit(output, [api.import_aea(file).rstrip(), "\n"], [file], is_spec=True)
+    saving.emit(output, "dlg", [api.import_aea(file).rstrip(), "\n"], [file])

@@ -9,12 +9,13 @@ from pkgutil import resolve_name
 from typing import Any
 
 import msgspec
-from click import Choice, FloatRange, IntRange, argument, option
+from click import Choice, FloatRange, IntRange, argument, get_current_context, option
 
 from dialogue.api import Protocol
 from dialogue.core.errors import DialogueError
 from dialogue.messages.reader import DIALECTS
 from dialogue.referee.setting import Predicate, Setting
+from dialogue.transcripts import dates
 from dialogue.transcripts.facts import read_facts
 from dialogue.transcripts.formats import Format
 from dialogue.transcripts.mapping import Translation
@@ -61,17 +62,13 @@ def reading(command: Command) -> Command:
         format: str | None,
         encoding: str | None,
         dialect: str | None,
+        time_format: str | None,
         **rest: Any,
     ) -> None:
-        try:
-            "text".encode(encoding or "utf-8")
-        except (LookupError, UnicodeError):
-            raise DialogueError(
-                f"there is no text encoding called {encoding}; try cp1251 or shift_jis"
-            ) from None
         filters = _grouped("--where", where), _grouped("--skip", skip)
         translation = Translation(named("--map", map), named("--rename", rename), *filters, ignore, each)
-        command(reading=Reading(Format(format) if format else None, encoding, translation, dialect), **rest)
+        how = Reading(Format(format) if format else None, encoding, translation, dialect, time_format)
+        command(reading=how, **rest)
 
     return _with(
         run,
@@ -82,9 +79,27 @@ def reading(command: Command) -> Command:
         many("--skip", "PATH=VALUE", "Skip and count the records with this value, or with none."),
         many("--ignore", "[LOCUTION:]FIELD", "Drop a field, from all moves or one locution's."),
         option("--format", type=FORMATS, help="The input's format, if it is not recognised."),
-        option("--encoding", metavar="NAME", help="Unless it is UTF-8, UTF-16 or Windows-1252."),
+        option(
+            "--encoding",
+            metavar="NAME",
+            callback=_encoding,
+            help="Unless it is UTF-8, UTF-16 or Windows-1252.",
+        ),
         option("--dialect", type=Choice(list(DIALECTS)), help="Whose way with strings ACL or KQML has."),
+        option(
+            "--time-format",
+            metavar="FORMAT",
+            help=f"For times in doubt: {', '.join(dates.FORMATS)} or %Y%m%d.",
+        ),
     )
+
+
+def _encoding(_context: object, _option: object, name: str | None) -> str | None:
+    try:
+        "text".encode(name or "utf-8")
+    except (LookupError, UnicodeError):
+        raise DialogueError(f"there is no text encoding called {name}; try cp1251 or shift_jis") from None
+    return name
 
 
 def given(command: Command) -> Command:
@@ -96,7 +111,7 @@ def given(command: Command) -> Command:
             "participants": None if participants is None else participants.split(","),
             "roles": named("--role", role),
             "parameters": named("--set", set),
-            "facts": read_facts(facts) if facts else None,
+            "facts": read_facts(facts, get_current_context().params.get("encoding")) if facts else None,
         }
         command(given=arguments, **rest)
 

@@ -11,7 +11,7 @@ from dialogue.cli import options as o
 from dialogue.cli import saving
 from dialogue.core.errors import BadValue, DialogueError
 from dialogue.core.names import counted, fold, is_declared, listed
-from dialogue.core.notation import printable, write_value
+from dialogue.core.notation import printable, write_json
 from dialogue.referee.options import LegalMove
 from dialogue.referee.verdict import Status
 from dialogue.report import findings, trace
@@ -153,7 +153,7 @@ class _Game:
                 trace.contents({name: list(map(list, rows)) for name, rows in stores.items()})
             )
             lines |= {
-                f"{name} = {write_value(value)}": None for name, value in referee.variables(seat).items()
+                f"{name} = {write_json(value)}": None for name, value in referee.variables(seat).items()
             }
         yield from lines or ["Nothing is stored."]
 
@@ -176,7 +176,7 @@ class _Game:
 
     def _save(self, path: Path) -> str:
         """Only what the person has seen, until the dialogue is over."""
-        require_own_file(path, self.inputs)
+        require_own_file(path, saving.format_of(path), self.inputs)
         over = self.table.referee.status == Status.OVER
         moves = [each.move for each in self.table.said if each.is_seen or over]
         if not moves:

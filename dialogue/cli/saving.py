@@ -19,17 +19,20 @@ def inputs(*protocols: Protocol) -> list[str | Path | None]:
     return [get_current_context().params.get("facts"), *(file for each in protocols for file in each.files)]
 
 
-def emit(output: Path | None, parts: Iterable[str], inputs: Inputs, is_spec: bool = False) -> None:
+def emit(output: Path | None, kind: str, parts: Iterable[str], inputs: Inputs) -> None:
     """To the file of `-o`, or else to standard output."""
     if output and output != Path("-"):
-        require_own_file(output, inputs, is_spec)
+        require_own_file(output, kind, inputs)
         write_whole(output, parts)
     else:
         sys.stdout.writelines(parts)
         sys.stdout.flush()
 
 
+def format_of(path: Path) -> Format:
+    """The format that a transcript's name asks for."""
+    return next((each for each in WRITABLE if path.suffix.lower() == f".{each}"), Format.PAPER)
+
+
 def save(path: Path, moves: list[dict[str, Any]], rules: Rules) -> None:
-    """In the format that the file's name asks for."""
-    format = next((each for each in WRITABLE if path.suffix.lower() == f".{each}"), Format.PAPER)
-    write_whole(path, written(moves, format, rules.locutions.get))
+    write_whole(path, written(moves, format_of(path), rules.locutions.get))

@@ -40,5 +40,5 @@ def run(
     loaded = api.load(protocol)
     simulation = loaded.simulate(o.sizes(size), **options, **given, hosts=o.hosts(host))
     encode = msgspec.json.Encoder().encode_lines
-    saving.emit(output, (encode(run).decode() for run in simulation), saving.inputs(loaded))
+    saving.emit(output, "simulation", (encode(run).decode() for run in simulation), saving.inputs(loaded))
     print("\n".join(simulations.summary(simulation.summary)), file=sys.stderr)

@@ -66,8 +66,11 @@ def run(
       dialogue verify haggle --reach "offer > 100 and phase is done" --save deal.txt
     """
     loaded = api.load(protocol)
-    for path in filter(None, [save, html]):
-        require_own_file(path, [transcript, *saving.inputs(loaded)])
+    inputs = [transcript, *saving.inputs(loaded)]
+    if save:
+        require_own_file(save, saving.format_of(save), inputs, field="conversation")
+    if html:
+        require_own_file(html, "html", inputs)
     if save and html and os.path.realpath(save) == os.path.realpath(html):
         raise DialogueError("--save and --html need a file each")
     if len(reach) > 1:

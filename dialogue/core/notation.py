@@ -9,6 +9,7 @@ from msgspec import Struct
 
 from dialogue.core.errors import BadValue
 from dialogue.core.protocol import Locution
+from dialogue.core.types import JSON, present
 
 _STRING = r'"(?:[^"\\]++|\\.)*+"'
 _TOKEN = re.compile(
@@ -17,6 +18,7 @@ _TOKEN = re.compile(
 _SPECIAL = re.compile(r'["“⊢|=()\[\]{}]')
 _BARE = re.compile(r"[^\s\"“⊢|,=#()\[\]{}<>]+")
 _NAME = re.compile(r"[^\W\d][\w -]*")
+_SCALAR = re.compile(r"true|false|-?(?:0|[1-9][0-9]{0,999})(?:\.[0-9]+)?(?:[eE][+-]?[0-9]{1,2})?")
 _SIGNS = {"+": "+", "⁺": "+", "-": "-", "−": "-", "⁻": "-"}
 _CLOSER = {"(": ")", "[": "]", "{": "}"}
 # Made once: `json.loads` and `json.dumps` make their own at each call that has an option.
@@ -28,6 +30,8 @@ class Argument(Struct):
     name: str | None = None
     left: str | None = None  # of a turnstile, whose right side is `value`
     sign: str | None = None
+    quoted: bool = False  # so that it is text, even if it spells a number
+    left_quoted: bool = False
 
 
 def split_arguments(text: str, plain: bool = False) -> list[Argument]:
@@ -47,7 +51,8 @@ def split_arguments(text: str, plain: bool = False) -> list[Argument]:
         if closers or token in ")]}":
             tokens.append(token)
         elif token == ",":
-            argument.value, tokens = _value(tokens), []
+            argument.value, argument.quoted = _value(tokens), _is_quotation(tokens)
+            tokens = []
             arguments.append(argument)
             argument = Argument("")
         elif token == "=" and not plain and argument == Argument("") and _names(tokens):
@@ -55,13 +60,14 @@ def split_arguments(text: str, plain: bool = False) -> list[Argument]:
         elif token.startswith(("|-", "⊢")) and not plain:
             if argument != Argument(""):
                 raise BadValue("has a turnstile where none can stand; put such text in quotes")
-            argument.left, tokens = _value(tokens), []
+            argument.left, argument.left_quoted = _value(tokens), _is_quotation(tokens)
+            tokens = []
             argument.sign = None if token == "|-" else _SIGNS.get(token[-1])
         else:
             tokens.append(token)
     if closers:
         raise BadValue(f"lacks a closing {closers[-1]}")
-    argument.value = _value(tokens)
+    argument.value, argument.quoted = _value(tokens), _is_quotation(tokens)
     return [*arguments, argument] if text.strip() else []
 
 
@@ -70,9 +76,15 @@ def _names(tokens: list[str]) -> bool:
     return bool(_NAME.fullmatch(text) and " " not in text) or bool(re.fullmatch(_STRING, text))
 
 
+def _is_quotation(tokens: list[str]) -> bool:
+    """Whether they are one quotation and nothing else."""
+    text = "".join(tokens).strip()
+    return text.startswith(('"', "“")) and text in tokens
+
+
 def _value(tokens: list[str]) -> str:
     text = "".join(tokens).strip()
-    if not text.startswith(('"', "“")) or text not in tokens:  # it is not one quotation and nothing else
+    if not _is_quotation(tokens):
         return text
     try:
         return text[1:-1] if text[0] == "“" else str(_decode(text)[0])
@@ -113,11 +125,32 @@ def write_value(value: Any) -> str:
     return text if _BARE.fullmatch(text) and text.isprintable() else quoted(text)
 
 
+def scalar(text: str) -> Any:
+    """What bare text means for a `Json` parameter: the number or truth value that it spells, or itself."""
+    return _decode(bare)[0] if _SCALAR.fullmatch(bare := text.strip()) else text
+
+
+def spells_scalar(value: Any) -> bool:
+    return isinstance(value, str) and bool(_SCALAR.fullmatch(value.strip()))
+
+
+def write_json(value: Any) -> str:
+    """As `write_value`, but the text "1" is written apart from the number."""
+    return quoted(value) if spells_scalar(value) else write_value(value)
+
+
+def json_parameters(locution: Locution | None) -> list[str]:
+    return [each.name for each in locution.parameters if present(each.local.type) == JSON] if locution else []
+
+
 def write_move(
     move: Mapping[str, Any], locution: Locution | None, write: Callable[[str, Any], str] | None = None
 ) -> str:
     """A move whose fields have their usual names. Without its locution, every argument is named."""
     fields = {k: write(k, v) if write else write_value(v) for k, v in move.items() if k != "locution"}
+    fields |= {
+        name: quoted(move[name]) for name in json_parameters(locution) if spells_scalar(move.get(name))
+    }
     arguments = [fields.pop("speaker")]
     if locution:
         form = locution.turnstile

@@ -15,6 +15,7 @@ _DURATION = re.compile(r"([+-]?\d{1,15}(?:\.\d+)?) *(ms|s|min|h|d)?")
 _SECONDS = re.compile(r"([+-]?\d{1,30}(?:\.\d+)?)(?: ?s)?")
 _DAY_NUMBER = re.compile(r"(3[6-9]|[45]\d)\d{3}([.,]\d+)?")  # how spreadsheets keep this century's dates
 _COMPACT_DATE = re.compile(r"(19|20)\d\d(0\d|1[012])[0-3]\d")
+_CLOCK = re.compile(r"0\d[0-5]\d([0-5]\d)?")
 _FIPA = re.compile(r"(\d{8})[TZ](\d{6})(\d{3})([A-Za-z]?)")  # early JADE had the Z in the middle
 _RELATIVE = re.compile(r"([+-])(\d{4})(\d\d)(\d\d)T(\d\d)(\d\d)(\d\d)(\d{3})[A-Za-z]?")
 _ISO = "write it as 2024-01-31T09:30:00Z"
@@ -49,6 +50,8 @@ def read_time(raw: object) -> int:
             return (_read_fipa(fipa) - _EPOCH) // _TICK
         if _DAY_NUMBER.fullmatch(text) or _COMPACT_DATE.fullmatch(text):
             raise AmbiguousValue(f"may be seconds or a date; put s after it, or {_ISO}")
+        if _CLOCK.fullmatch(text):
+            raise AmbiguousValue(f"may be seconds or a time of day; put s after it, or {_ISO}")
         seconds = _SECONDS.fullmatch(text)
         raw = (float if "." in text else int)(seconds[1]) if seconds else _read_date(text)
     if isinstance(raw, datetime):
@@ -56,7 +59,7 @@ def read_time(raw: object) -> int:
     if isinstance(raw, bool) or not isinstance(raw, int | float) or raw != raw:
         raise BadValue(f"must be a time; {_ISO}")
     if abs(raw) > 6e10:
-        raise AmbiguousValue(f"is too large for seconds since 1970 (milliseconds?); divide it, or {_ISO}")
+        raise AmbiguousValue(f"is too large for seconds since 1970 (milliseconds?); {_ISO}")
     return read_duration(raw)
 
 

@@ -9,6 +9,7 @@ from typing import Any, TypeAlias
 from unicodedata import normalize
 
 from dialogue.core import times
+from dialogue.core.data import DECODER, RepeatedKey
 from dialogue.core.errors import AmbiguousValue, BadValue
 from dialogue.core.limits import DIGITS, NESTING
 from dialogue.core.names import listed
@@ -141,7 +142,9 @@ def _read_items(raw: Any, read: Reader, containers: tuple[type, ...]) -> list[Va
 def _embedded_json(text: str) -> Any:
     """A table's cell holds a list or an object as its JSON text."""
     try:
-        return json.loads(text) if text.startswith(("[", "{")) else text
+        return DECODER.decode(text) if text.startswith(("[", "{")) else text
+    except RepeatedKey as error:
+        raise AmbiguousValue(str(error)) from None
     except ValueError:
         return text
     except RecursionError:

@@ -57,16 +57,20 @@ class _Piece(Transcript):
     """A whole transcript; or, from `start`, a block of its lines."""
 
     def __init__(self, whole: Transcript, audit: Audit, start: int | None) -> None:
-        as_block = Reading(Format.JSONL, "utf-8", whole.reading.translation)
+        as_block = Reading(Format.JSONL, "utf-8", whole.reading.translation, None, whole.reading.time_format)
         super().__init__(whole.path, audit.rules, whole.reading if start is None else as_block)
         self.path, self.order = os.path.abspath(whole.path), whole.order
-        self.start, self.size, self.lines = start, BLOCK, 0
+        self.start, self.lines = start, 0
+        if start is None:
+            self.size = whole.size
+        else:  # `read_block` goes on to the end of the line
+            self.size, self._length = None, min(BLOCK, (whole.size or 0) - 1 - start)
 
     def _open(self) -> AbstractContextManager[io.BufferedReader]:
         if self.start is None:
             return super()._open()
         with open(self.path, "rb") as file:
-            data = read_block(file, self.start, self.size, b"\n")
+            data = read_block(file, self.start, self._length, b"\n")
         self.lines = data.count(b"\n") + data.count(b"\r") - data.count(b"\r\n")
         return io.BufferedReader(io.BytesIO(data))
 
@@ -96,7 +100,7 @@ def _run(
     client: Client, recipe: Recipe, audit: Audit, wholes: list[Transcript], clocks: list[Any]
 ) -> list[Placed]:
     submit = partial(client.submit, pure=False)
-    size = sum(os.path.getsize(each.path) for each in wholes)
+    size = sum(each.size or 0 for each in wholes)
     shares = max(1, sum(client.nthreads().values()), size // _SHARE)
     read = [
         submit(
@@ -131,10 +135,10 @@ def _results(client: Client, futures: list[Any]) -> list[Any]:
 
 def _starts(whole: Transcript, audit: Audit) -> list[int | None]:
     """Only JSON Lines can be entered in the middle."""
-    if (size := os.path.getsize(whole.path)) > BLOCK and not whole.reading.encoding:
+    if (size := whole.size or 0) > BLOCK and not whole.reading.encoding:
         next((head := Transcript(whole.path, audit.rules, whole.reading)).batches())
         if head.format == Format.JSONL:
-            return list(range(0, size, BLOCK))
+            return list(range(0, size - 1, BLOCK))
     return [None]
 
 
@@ -152,7 +156,9 @@ def _read(recipe: Recipe, piece: _Piece, clock: str | None, join: bool, shares: 
                 hands[place].append(entry)
     except (TranscriptError, BadValue):
         return [None]
-    if (None in places and len(places) > 1) or (not alone and (None in places or audit.threads.used)):
+    if (None in places and len(places) > 1) or (
+        not alone and (None in places or audit.threads.used or piece.runs)
+    ):
         return [None]
     piece._text = None
     return [*map(pickle.dumps, hands), piece]
@@ -164,18 +170,15 @@ def _judge(
     join: bool,
     offsets: list[tuple[int, int, int]],
     hands: list[bytes],
-) -> tuple[list[Placed], Tally] | None:
+) -> tuple[list[Placed], Tally]:
     court, found = Court(recipe.under()), list[Placed]()
-    try:
-        for n, ((order, line, move), hand) in enumerate(zip(offsets, hands, strict=True)):
-            records, lines, numbers = list(zip(*pickle.loads(hand), strict=True)) or ((), (), ())
-            batch = Batch(list(records), [line + each for each in lines])
-            found += court.judge(wholes[order], batch, [move + each for each in numbers])
-            if n + 1 == len(offsets) or (not join and offsets[n + 1][0] != order):
-                found += court.conclude(wholes[order])
-                court.forget()
-    except TranscriptError:
-        return None
+    for n, ((order, line, move), hand) in enumerate(zip(offsets, hands, strict=True)):
+        records, lines, numbers = list(zip(*pickle.loads(hand), strict=True)) or ((), (), ())
+        batch = Batch(list(records), [line + each for each in lines])
+        found += court.judge(wholes[order], batch, [move + each for each in numbers])
+        if n + 1 == len(offsets) or (not join and offsets[n + 1][0] != order):
+            found += court.conclude(wholes if join else [wholes[order]])
+            court.forget()
     return found, court.tally
 
 

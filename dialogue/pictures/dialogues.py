@@ -68,7 +68,7 @@ def read(
 
     audit.watcher = watch
     with suppress(_Enough):
-        audit.run([file])
+        list(audit.findings([file]))
     if not found.steps:
         raise DialogueError(f"{file} has no moves to draw")
     return found

@@ -26,8 +26,9 @@ class Picture:
 
     def save(self, file: str | PathLike[str]) -> None:
         """In the format that the suffix names."""
-        require_own_file(Path(file), self._inputs)
-        write_whole(Path(file), [self.text(format_of(Path(file)))])
+        format = format_of(path := Path(file))
+        require_own_file(path, format, self._inputs)
+        write_whole(path, [self.text(format)])
 
     def _repr_mimebundle_(self, include: object = None, exclude: object = None) -> dict[str, str]:
         try:

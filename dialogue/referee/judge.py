@@ -112,7 +112,7 @@ class _Branch:
         if apply:
             effects = Effects(self.python, self.locution, self.names)
             counting = statements("self._moves += 1") if self.program.rules.obligations else []
-            code += effects.before + counting + effects.apply
+            code += self._settling() + effects.before + counting + effects.apply
         return code + statements("return A", A=verdict)
 
     def _read(self, retry: ast.expr) -> Code:
@@ -262,6 +262,20 @@ class _Branch:
             pressing = self.python.value(x.any_of(*due.values()), self.names)
             verdict = expression("A if B else C", A=verdict, B=pressing, C=self.constant(LEGAL))
         return statements("verdict = A", A=verdict), pyast.name("verdict")
+
+    def _settling(self) -> Code:
+        """Tells whoever follows the deadlines which obligations are about to go: first those that are met."""
+        stores, calls = self.program.rules.stores, []
+        changes = (each for each in self.locution.effects if isinstance(each, Change) and each.kind != "add")
+        for change in sorted(changes, key=lambda each: each.kind != "meet"):
+            if stores[change.store].deadlines:
+                calls += statements(
+                    "self._setting.settling(self, STORE, ROWS, MET)",
+                    STORE=self.constant(stores[change.store]),
+                    ROWS=self.python.found(change.binders, change.condition, change.args, self.names),
+                    MET=self.constant(change.kind == "meet"),
+                )
+        return statements("if self._setting.settling: BODY", BODY=calls) if calls else []
 
     def _call(self, function: Callable[..., Verdict], *more: Any) -> ast.Call:
         fields = ast.Dict([self.constant(name) for name in self.names], list(self.names.values()))

@@ -1,10 +1,11 @@
 """A legal move, and the holes in it. Both are plain JSON data."""
 
+from collections.abc import Callable
 from typing import Any
 
 from dialogue.core import types as t
 from dialogue.core.errors import BadValue
-from dialogue.core.notation import shortened, write_move, write_value
+from dialogue.core.notation import shortened, write_json, write_move, write_value
 from dialogue.core.protocol import Locution
 from dialogue.core.values import absent, plain, reader
 
@@ -31,13 +32,13 @@ class Hole(dict[str, Any]):
         return value in self["among"] if "among" in self else value not in self.get("except", ())
 
     def written(self, name: str) -> str:
-        limits = ""
+        limits, write = "", write_json if t.present(self.type) == t.JSON else write_value
         if "min" in self or "max" in self:
             limits = f" {self.get('min', '')}..{self.get('max', '')}"
         if among := self.get("among"):
-            limits = f": {_some(among, '|')}"
+            limits = f": {_some(among, '|', write)}"
         elif excluded := self.get("except"):
-            limits += f", not {_some(excluded, ' or ')}"
+            limits += f", not {_some(excluded, ' or ', write)}"
         return f"<{name}{'?' if 'optional' in self else ''}{limits}>"
 
 
@@ -72,5 +73,6 @@ def _brief(value: Any) -> str:
     return shortened(write_value(value))
 
 
-def _some(values: list[Any], separator: str) -> str:
-    return separator.join([*map(_brief, values[:3]), *(["…"] if len(values) > 3 else [])])
+def _some(values: list[Any], separator: str, write: Callable[[Any], str]) -> str:
+    shown = [shortened(write(each)) for each in values[:3]]
+    return separator.join(shown + ["…"] * (len(values) > 3))

@@ -20,12 +20,13 @@ class Packing:
     def __init__(self, program: "Program", spelling: Mapping[str, str]) -> None:
         """`spelling` has the usual name for each field, by its name in the log."""
         self.attributes = {usual: f"f{n}" for n, usual in enumerate(spelling.values())}
-        self.attributes["conversation"] = "conversation"  # the one field that is read by name
+        self.attributes |= {name: name for name in ("conversation", "speaker", "locution")}  # read by name
         self.struct = msgspec.defstruct(
             "Move",
             [(attribute, Any, None) for attribute in self.attributes.values()],
             rename={self.attributes[usual]: written for written, usual in spelling.items()},
             forbid_unknown_fields=True,
+            omit_defaults=True,
             gc=False,
         )
         self.submit = judge.generate(program, apply=True, packing=self)

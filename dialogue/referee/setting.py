@@ -33,6 +33,8 @@ class Setting:
     """Checked once, and shared by any number of referees."""
 
     piecemeal = False  # the caller makes a multicast's utterances one by one
+    # Told of the obligations with deadlines that a move is about to meet (True) or to release (False).
+    settling: Callable[[Any, Store, Iterable[Row], bool], None] | None = None
 
     def __init__(
         self,
@@ -61,14 +63,14 @@ class Setting:
         self._set_variables(program, start, roles, parameters)
         known = [store.name for store in rules.stores.values() if store.kind == "fact"]
         given = by_name("fact", facts, known)
-        if known and facts is None:
+        if facts is not None and not facts:  # this says outright that there are none
+            given = dict.fromkeys(known, ())
+        if missing := [name for name in known if name not in given]:
             raise DialogueError(
-                f"{rules.name} needs the facts {listed(known, 'and')}: give them, even if empty"
+                f"{rules.name} needs the facts {listed(missing, 'and')}: give each, even if it has no rows"
             )
         for name in known:
-            program.layout.fill(
-                start, name, dict.fromkeys(read_rows(rules.stores[name], given.get(name, ())))
-            )
+            program.layout.fill(start, name, dict.fromkeys(read_rows(rules.stores[name], given[name])))
         self.start = tuple(getattr(start, slot) for slot in program.shared)
         for requirement in () if vetted else rules.requirements:
             _require(program, start, requirement)
@@ -146,6 +148,8 @@ def by_name(what: str, given: Mapping[str, T] | None, known: Iterable[str]) -> d
         if (proper := name if name in known else spellings.get(fold(str(name)))) is None:
             choice = f"it has {listed(known, 'and')}" if known else "it has none"
             raise DialogueError(f"the protocol has no {what} called {excerpt(name)}; {choice}")
+        if proper in found:
+            raise DialogueError(f"the {what} {proper} is given twice")
         found[proper] = value
     return found
 

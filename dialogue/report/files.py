@@ -1,6 +1,7 @@
-"""Writes a file whole, or not at all, and never over an input."""
+"""Writes a file whole, or not at all, and never over an input or over anything but an earlier output."""
 
 import os
+import re
 from collections.abc import Iterable
 from contextlib import suppress
 from os import PathLike
@@ -9,20 +10,50 @@ from shutil import copymode
 from typing import IO
 
 from dialogue.core.errors import DialogueError
+from dialogue.transcripts.convert import first_move
+from dialogue.transcripts.formats import Format
 
 Inputs = Iterable[str | PathLike[str] | None]
 
 
-def require_own_file(path: Path, inputs: Inputs, is_spec: bool = False) -> None:
-    """To be called before the work, so that none is wasted. The input `-` may be a file too."""
+# How each kind of output begins. Any other kind is a transcript's format.
+_OPENINGS = {
+    "html": r"<!doctype html>.*?<title>Dialogue report</title>",
+    "svg": r'<svg [^>]*>\s*<g id="graph0"',
+    "dot": r'(di)?graph \{\s*graph \[fontname="Helvetica"',
+    "mermaid": r"---\s+config: \{flowchart|sequenceDiagram\s+participant l0 ",
+    "aif": r'\{\s*"nodes": \[',
+    "promela": r"/\* .*?\n \* The number of states",
+    "simulation": r'\{"conversation":"run-1",',
+    "dlg": r"# Imported from ",
+}
+_HEAD = 4096  # bytes
+
+
+def require_own_file(path: Path, kind: str, inputs: Inputs, field: str = "locution") -> None:
+    """To be called before the work, so that none is wasted. The input `-` may be a file too.
+
+    If the output is a transcript, each of its moves has this `field`.
+    """
     if path == Path("-") or path.is_dir() or not path.parent.is_dir():
         raise DialogueError(f"cannot save to {path}: name a file in a folder that exists")
-    taken = path.suffix.lower() == ".dlg" and not is_spec
+    taken = path.suffix.lower() == ".dlg" and kind != "dlg"
     for each in filter(None, inputs) if path.is_file() else ():
         with suppress(OSError):
             taken |= os.path.samestat(path.stat(), os.stat(0 if each == "-" else each))
     if taken:
         raise DialogueError(f"cannot save to {path}: that would overwrite a spec or an input")
+    # After `--html *.txt`, the option's value is the first of the user's transcripts.
+    if path.is_file() and path.stat().st_size and not _is_output(path, kind, field):
+        cause = "it exists, and is not an earlier output of this kind"
+        raise DialogueError(f"cannot save to {path}: {cause}; name another file, or remove this one")
+
+
+def _is_output(path: Path, kind: str, field: str) -> bool:
+    if kind in _OPENINGS:
+        with path.open("rb") as file:
+            return bool(re.match(_OPENINGS[kind], file.read(_HEAD).decode(errors="replace"), re.DOTALL))
+    return field in first_move(path, Format(kind))
 
 
 def write_whole(path: Path, parts: Iterable[str]) -> None:

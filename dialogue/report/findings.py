@@ -6,11 +6,12 @@ from dialogue.core.names import counted, fold, listed
 from dialogue.core.notation import excerpt, printable, shortened, write_move, write_value
 from dialogue.core.protocol import Rules
 from dialogue.transcripts.expectations import Results
-from dialogue.transcripts.findings import Insincere, Report, Unfinished, Violation
-from dialogue.transcripts.records import Record
+from dialogue.transcripts.findings import Insincere, Report, Unfinished, Unreadable, Violation
+from dialogue.transcripts.records import Record, TranscriptError
 
 _LACKS = {
     "time": "times",
+    "order": "times that agree with the order of the moves",
     "host": "a host predicate (supply it with --host NAME=MODULE:FUNCTION)",
     "mind": "a speaker's mind, or of the time to reason about it",
 }
@@ -41,10 +42,11 @@ def apart(message: str) -> list[str]:
 
 def violation(found: Violation, rules: Rules, with_protocol: bool = False) -> str:
     place = f"{printable(found.file)}:{found.line}"
+    what = f"move {found.move}{where(found.conversation)}"
     lines = [
-        f"{place}: move {found.move}{where(found.conversation)} breaks {found.rule}"
+        f"{place}: {f'at {what}, a silence' if found.silent else what} breaks {found.rule}"
         + f" of {found.protocol}" * with_protocol
-        + (", but takes effect" if found.late else "")
+        + (", but takes effect" if found.late and not found.silent else "")
         + ("" if found.first else " (perhaps only because of an earlier violation)"),
         move(found.record, rules),
         *apart(found.message),
@@ -63,6 +65,10 @@ def unfinished(found: Unfinished, with_protocol: bool = False) -> str:
     return f"{printable(found.file)}: {what} is unfinished\n  {found.message}"
 
 
+def unreadable(found: Unreadable) -> str:
+    return str(TranscriptError(found.file, found.line, found.message))
+
+
 def summary(report: Report) -> Iterator[str]:
     violations, open_ended = sum(report.by_rule.values()), report.outcomes.get("unfinished", 0)
     faults = [counted(violations, "violation")] * bool(violations) + [f"{open_ended:,} unfinished"] * bool(
@@ -71,6 +77,7 @@ def summary(report: Report) -> Iterator[str]:
     faults += [f"{report.insincere_moves:,} insincere"] * bool(report.insincere_moves)
     if missed := sum(each.moves for each in report.not_checked):
         faults.append(f"{counted(missed, 'move')} not checked")
+    faults += [f"{len(report.unreadable):,} unreadable"] * bool(report.unreadable)
     verdict = ", ".join(faults) or ("no violation found" if report.unchecked else "all legal and complete")
     size = f"{counted(report.moves, 'move')} in {counted(report.conversations, 'conversation')}"
     yield f"{report.protocol}: {size}: {verdict}"
@@ -85,6 +92,9 @@ def summary(report: Report) -> Iterator[str]:
             yield f"  {label:<12}{', '.join(f'{name} {number:,}' for name, number in ranked)}"
     if report.skipped:
         yield f"  {'skipped':<12}{counted(report.skipped, 'record')}, by the filters"
+    if report.unreadable:
+        places = [each.file + f":{each.line}" * bool(each.line) for each in report.unreadable[:5]]
+        yield printable(f"  {'unreadable':<12}{', '.join(places)}" + ", …" * (len(report.unreadable) > 5))
     for each in report.not_checked[:20]:
         first = f"from {each.file}:{each.line} on"
         yield printable(f"  {'not checked':<12}{counted(each.moves, 'move')}, {first}: {each.reason}")
@@ -103,6 +113,6 @@ def test_results(results: Results) -> Iterator[str]:
     failed = len({failure.file for failure in results.failures})
     yield f"{results.protocol}: {counted(len(results.passed), 'transcript')} passed, {failed} failed"
     if results.unchecked:
-        yield f"  unchecked, for lack of a host predicate: {listed(results.unchecked, 'and')}"
+        yield f"  unchecked, for lack of a host predicate or of times: {listed(results.unchecked, 'and')}"
     rules = listed(results.unexercised, "and")
     yield f"  no transcript exercises {rules}" if results.unexercised else "  every rule is exercised"

@@ -4,7 +4,7 @@ from typing import Any
 from weakref import WeakKeyDictionary
 
 from dialogue.core.names import is_declared
-from dialogue.core.notation import shortened, write_value
+from dialogue.core.notation import shortened, write_json
 from dialogue.referee.referee import Referee
 
 State = dict[str, Any]
@@ -66,7 +66,7 @@ def _only_in(one: State, other: State) -> dict[str, list[Any]]:
 def _value(value: Any) -> str:
     if isinstance(value, list):
         return f"[{', '.join(map(_value, value))}]"
-    return "none" if value is None else shortened(write_value(value))
+    return "none" if value is None else shortened(write_json(value))
 
 
 def _row(row: list[Any]) -> str:

@@ -1,25 +1,15 @@
 """Fields that may mean more than a note. Nothing is guessed: each is named, with the way to settle it."""
 
-import re
 from collections.abc import Iterable, Iterator, Mapping
 from typing import Any
 
-from dialogue.core.names import ENVELOPE, counted, field_key, fold, listed, misspells
-from dialogue.core.notation import printable, shortened
+from dialogue.core.names import ENVELOPE, counted, field_key, listed, misspells
+from dialogue.core.notation import excerpt, printable, shortened
 from dialogue.core.protocol import Rules
+from dialogue.transcripts import lookalikes
 from dialogue.transcripts.mapping import follow
 from dialogue.transcripts.records import Batch, TranscriptError
 from dialogue.transcripts.transcript import Transcript
-
-_THREAD = re.compile(
-    r"(conv(ersation|o)?|dialog(ue)?|thread|session|chat|discussion|negotiation|debate|episode|game|trace|run)"
-    r"(id|uuid|key|no|nr|num|number|name|idx|index)?|(context|task|room|channel|correlation|case)id"
-)
-_CLOCK = re.compile(r"timestamp|ts|date|datetime|(sent|created|received)(at|on|time)?")
-
-
-def _squeezed(name: str) -> str:
-    return re.sub(r"[-#]", "", fold(name))
 
 
 def parameters(rules: Rules) -> set[str]:
@@ -32,7 +22,10 @@ def extra(rules: Rules | None, fields: Iterable[str]) -> list[str]:
 
 
 class Suspects:
-    """Refuses a log that has no conversation field, once a field that looks like one takes a second value."""
+    """Refuses a log that has no conversation field, once a field that looks like one takes a second value.
+
+    It also notes a field that looks like the time, which matters only if a rule turns out to need one.
+    """
 
     def __init__(self, rules: Rules | None, transcript: Transcript) -> None:
         self.rules, self.transcript = rules, transcript
@@ -45,37 +38,40 @@ class Suspects:
         return "conversation" in self.transcript.fields or not extra(self.rules, self.transcript.fields)
 
     def watch(self, batch: Batch) -> None:
-        fields = self.transcript.fields
-        if "conversation" in fields:
-            return
-        if len(fields) > self._fields_seen:
-            self._fields_seen = len(fields)
-            notes = set(extra(self.rules, fields))
-            ignored = {field for _, field in self.transcript.reading.translation.ignore}
-            for record in batch.records:
-                for path in _suspects({name: value for name, value in record.items() if name in notes}):
-                    if field_key(path) not in ignored:
-                        self._first.setdefault(path, [])
-        for path, first in self._first.items():
+        transcript = self.transcript
+        if len(transcript.fields) > self._fields_seen:
+            self._fields_seen = len(transcript.fields)
+            self._look_at_notes(batch)
+        if (small := transcript.dates.first_small) and small[1] == "time" and transcript.lookalike_time:
+            line, _, raw = small
+            cause = f"time is {excerpt(raw)}, which may be seconds or a time of day"
+            path = transcript.lookalike_time[0]
+            hint = f"write it as 09:30, or add --map time={path}, or --time-format s"
+            raise TranscriptError(transcript.name, line, f"{cause}, and {path} looks like a date; {hint}")
+        for path, first in self._first.items() if "conversation" not in transcript.fields else ():
             for record, line in zip(batch.records, batch.lines, strict=True):
                 first += [] if first else [follow(record, path)]
                 if follow(record, path) != first[0]:
-                    raise TranscriptError(self.transcript.name, line, _about_thread(path))
+                    raise TranscriptError(transcript.name, line, _about_thread(path))
+
+    def _look_at_notes(self, batch: Batch) -> None:
+        transcript = self.transcript
+        names = set(extra(self.rules, transcript.fields))
+        for record, line in zip(batch.records, batch.lines, strict=True) if names else ():
+            notes = {name: value for name, value in record.items() if name in names}
+            if "conversation" not in transcript.fields:
+                for path in filter(transcript.heeds, lookalikes.conversations(notes)):
+                    self._first.setdefault(path, [])
+            if "time" in transcript.dates.fields and not transcript.lookalike_time:
+                paths = filter(transcript.heeds, lookalikes.times(notes))
+                transcript.lookalike_time = next(((path, line) for path in paths), None)
 
 
-def _suspects(record: dict[str, Any], depth: int = 3) -> Iterator[str]:
-    for name, value in record.items():
-        if isinstance(value, dict):
-            inner = ["id"] if "id" in value and _looks_like_conversation(name) else []
-            yield from (
-                f"{name}.{path}" for path in (*inner, *(_suspects(value, depth - 1) if depth else ()))
-            )
-        elif _looks_like_conversation(name):
-            yield name
-
-
-def _looks_like_conversation(name: str) -> bool:
-    return bool(_THREAD.fullmatch(_squeezed(name))) or misspells(name, "conversation")
+def about_time(path: str) -> str:
+    return (
+        f"a rule needs the moves' times, and there is no time field, but {path} looks like one. If it is, "
+        f"add --map time={path}; to leave such rules unchecked, add --ignore {path}"
+    )
 
 
 def _about_thread(name: str) -> str:
@@ -100,12 +96,10 @@ def notes(
         yield f"kept as notes: {listed(names, 'and')}"
     wanted = dict.fromkeys(local.name for locution in rules.locutions.values() for local in locution.locals)
     for name in others[:200]:
-        if "conversation" not in fields and _looks_like_conversation(name):
+        if "conversation" not in fields and lookalikes.names_conversation(name):
             yield printable(_about_thread(name))
         for meant in wanted:
-            if misspells(name, meant) or (
-                meant == "time" and meant not in fields and _CLOCK.fullmatch(_squeezed(name))
-            ):
+            if misspells(name, meant):
                 yield printable(
                     f"{name} may mean {meant}: settle it with --map {meant}={name} or --ignore {name}"
                 )

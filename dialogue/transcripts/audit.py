@@ -3,6 +3,7 @@
 import logging
 from collections.abc import Callable, Iterable, Iterator
 from functools import partial
+from itertools import chain
 from os import PathLike
 from typing import TypeAlias
 
@@ -13,7 +14,7 @@ from dialogue.referee.setting import Setting
 from dialogue.transcripts import advice, jobs
 from dialogue.transcripts.court import Court
 from dialogue.transcripts.docket import Docket, Watcher
-from dialogue.transcripts.findings import Finding, Insincere, Report, Violation
+from dialogue.transcripts.findings import Finding, Report, Unreadable
 from dialogue.transcripts.records import Batch, TranscriptError
 from dialogue.transcripts.router import Library
 from dialogue.transcripts.send_times import SendTimes
@@ -42,6 +43,7 @@ class Audit:
         )
         if listener and self.rules and not self.rules.attitudes:
             raise DialogueError(f"{self.rules.name} says nothing of minds: it has no `before` or `after`")
+        self.goes_on = False  # past what is unreadable, which is then a finding and not an error
         self.watcher: Watcher | None = None
         self.on_progress: Callable[[int], None] | None = None
         self.jobs: int | None = 1  # None is as many as will help
@@ -53,14 +55,16 @@ class Audit:
         return self.court.dockets
 
     def run(self, files: Paths, times: Paths = ()) -> Report:
+        """Checks all that can be read. The error for the first record that cannot has the whole report."""
+        self.goes_on = True
+        report = self.report
         for finding in self.findings(files, times):
-            if isinstance(finding, Violation):
-                self.report.violations.append(finding)
-            elif isinstance(finding, Insincere):
-                self.report.insincere.append(finding)
-            else:
-                self.report.unfinished.append(finding)
-        return self.report
+            report.keep(finding)
+        if report.unreadable:
+            error = _error(report.unreadable[0])
+            error.report = report
+            raise error
+        return report
 
     def findings(self, files: Paths, times: Paths = ()) -> Iterator[Finding]:
         """`times` has a file of send times for each transcript, or none."""
@@ -74,7 +78,12 @@ class Audit:
             raise DialogueError("give --times once for each transcript, in the same order")
         for order, transcript in enumerate(transcripts):
             transcript.order = order
-        for _, finding in self._placed(transcripts, clocks or [None] * len(transcripts)):
+        placed = self._placed(transcripts, clocks or [None] * len(transcripts))
+        for finding in chain((finding for _, finding in placed), self._misread(transcripts)):
+            if isinstance(finding, Unreadable):
+                if not self.goes_on:
+                    raise _error(finding)
+                self.report.unreadable.append(finding)
             yield finding
         self._summarise(transcripts)
 
@@ -86,8 +95,14 @@ class Audit:
         for batch in transcript.batches():
             numbers = range(transcript.moves - len(batch.records) + 1, transcript.moves + 1)
             if not batch.packing:
-                times.stamp(batch, numbers)
-                suspects.watch(batch)
+                try:
+                    if self.rules and not (transcript.format and transcript.format.of_messages):
+                        transcript.require_some_move(batch)
+                    times.stamp(batch, numbers)
+                    suspects.watch(batch)
+                except TranscriptError:
+                    transcript.moves -= len(numbers)  # they are not judged
+                    raise
                 threaded = self.threads.follow(transcript, batch, numbers)
                 plain = packed and self.rules and suspects.settled and not threaded and not times.given
                 transcript.packing = self.dockets[0].packing(transcript) if plain else None
@@ -115,20 +130,45 @@ class Audit:
             if not self.join:
                 self.threads = Threads(self.rules, self.reading)
                 court.forget()
-            for batch, numbers in self.batches(transcript, clock):
-                yield transcript.moves, court.judge(transcript, batch, numbers, self.watcher)
-                if self.on_progress and not court.tally.share.number:
-                    self.on_progress(done + transcript.bytes_read)
+            transcript.unreadable = []
+            try:
+                for batch, numbers in self.batches(transcript, clock):
+                    if transcript.unreadable:
+                        yield 0, self._unreadable(transcript)
+                    yield transcript.moves, court.judge(transcript, batch, numbers, self.watcher)
+                    if self.on_progress and not court.tally.share.number:
+                        self.on_progress(done + transcript.bytes_read)
+                yield 0, self._unreadable(transcript)
+            except TranscriptError as error:
+                yield 0, self._unreadable(transcript, error)
             done += transcript.bytes_read
             if not self.join or transcript is transcripts[-1]:
-                yield 0, court.conclude(transcript)
+                yield 0, court.conclude(transcripts if self.join else [transcript])
+
+    def _unreadable(self, transcript: Transcript, failure: TranscriptError | None = None) -> list[Placed]:
+        """What the reader has passed over since the last call, and what stopped it."""
+        found = [Unreadable(transcript.name, each.line, each.cause) for each in transcript.take_unreadable()]
+        if failure:
+            found.append(Unreadable(failure.file, failure.line, failure.cause))
+        # All processes read the same records, and the first reports them.
+        return [] if self.court.tally.share.number else [((transcript.order, 0, 0), each) for each in found]
+
+    def _misread(self, transcripts: list[Transcript]) -> Iterator[Unreadable]:
+        """Mistakes in how the fields were taken, which show only once everything has been judged."""
+        if read := [each for each in transcripts if each.moves]:
+            for path in sorted(set.intersection(*(each.unused_paths() for each in read))):
+                yield Unreadable(read[0].name, None, f"no move has {excerpt(path)}, which --map names")
+        for transcript in (transcripts[order] for order in sorted(self.court.tally.untimed)):
+            if transcript.lookalike_time and not transcript.dates.has_times:
+                path, line = transcript.lookalike_time
+                yield Unreadable(transcript.name, line, advice.about_time(path))
 
     def _summarise(self, transcripts: list[Transcript]) -> None:
         report, tally, fields = self.report, self.court.tally, dict[str, int]()
-        for path in sorted(set.intersection(*(each.unused_paths() for each in transcripts))):
-            raise TranscriptError(
-                transcripts[0].name, None, f"no move has {excerpt(path)}, which --map names"
-            )
+        lacking_times = [transcripts[order] for order in tally.untimed]
+        logs = transcripts if self.join and lacking_times else lacking_times
+        report.timed = any(each.dates.has_times for each in logs)
+        report.moves -= tally.not_moves
         for each in transcripts:
             report.moves += each.moves
             report.skipped += each.skipped
@@ -146,9 +186,15 @@ class Audit:
             for name in report.protocols
         )
         report.notes += dict.fromkeys(note for each in notes for note in each)
+        for remark in sorted(tally.remarks.values(), key=lambda each: (each.place, each.text)):
+            report.notes.append(remark.text + f" (and {remark.count - 1:,} more)" * (remark.count > 1))
         if shared := sorted(tally.shared_ids):
             examples = ", ".join(map(excerpt, shared[:3])) + ", …" * (len(shared) > 3)
             report.notes.append(
                 f"{counted(len(shared), 'conversation id')} ({examples}) occurred in "
                 "several files, each of which stood alone; --join reads them as one log"
             )
+
+
+def _error(found: Unreadable) -> TranscriptError:
+    return TranscriptError(found.file, found.line, found.message)

@@ -8,8 +8,8 @@ from typing import Protocol
 from dialogue.core.names import fold
 from dialogue.core.protocol import Rules
 from dialogue.referee.setting import Setting
-from dialogue.transcripts.docket import Docket, Watcher
-from dialogue.transcripts.findings import Insincere, Report, Unfinished, Violation
+from dialogue.transcripts.docket import AboutMove, Docket, Watcher
+from dialogue.transcripts.findings import Report, Unfinished, Violation
 from dialogue.transcripts.records import Batch
 from dialogue.transcripts.router import Library, Router
 from dialogue.transcripts.shares import Placed, Tally
@@ -17,8 +17,8 @@ from dialogue.transcripts.sincerity import Listener
 from dialogue.transcripts.threads import Threads
 from dialogue.transcripts.transcript import Transcript
 
-AboutMoves = Iterable[Violation | Insincere]
-AboutEnds = Iterable[tuple[tuple[int, int], Unfinished]]
+AboutMoves = Iterable[AboutMove]
+AboutEnds = Iterable[tuple[tuple[int, int], Violation | Unfinished]]
 
 
 class Recorder(Protocol):
@@ -56,19 +56,21 @@ class Court:
             parts += self._router.parts(transcript, batch, numbers, in_order=bool(watcher))
             self.dockets = self._router.dockets
         found: Iterable[Placed] = (
-            ((transcript.order, 0, each.move), each)
+            ((transcript.order, 0, each.move or 0), each)
             for docket, part, at in parts
             for each in self._judged(docket, transcript, part, at, watcher)
         )
         yield from sorted(found, key=itemgetter(0)) if parts[1:] and not watcher else found
 
-    def conclude(self, transcript: Transcript) -> Iterator[Placed]:
-        """The conversations end with this transcript."""
+    def conclude(self, transcripts: Sequence[Transcript]) -> Iterator[Placed]:
+        """The conversations of these transcripts, which were read as one log, have ended."""
+        times = [each.dates.latest for each in transcripts if each.dates.latest is not None]
+        ends = [self._concluded(docket, max(times, default=None)) for docket in self.dockets]
         ids = {each for docket in self.dockets for each in docket.referees if each and each != Threads.LOOSE}
         self.tally.shared_ids |= ids & self._earlier_ids
         self._earlier_ids |= ids
-        for start, each in merge(*map(self._concluded, self.dockets), key=itemgetter(0)):
-            yield (transcript.order, 1, *start), each
+        for start, each in merge(*ends, key=itemgetter(0)):
+            yield (transcripts[-1].order, 1, *start), each
 
     def forget(self) -> None:
         for docket in self.dockets:
@@ -82,5 +84,6 @@ class Court:
         found = docket.judge(transcript, batch, at, watcher)
         return self.recorder.judged(docket, transcript.name, batch, at, found) if self.recorder else found
 
-    def _concluded(self, docket: Docket) -> AboutEnds:
-        return self.recorder.concluded(docket, docket.conclude()) if self.recorder else docket.conclude()
+    def _concluded(self, docket: Docket, latest: int | None) -> AboutEnds:
+        found = docket.conclude(latest)
+        return self.recorder.concluded(docket, found) if self.recorder else found

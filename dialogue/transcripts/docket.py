@@ -7,23 +7,28 @@ from copy import copy
 from typing import Any
 
 from msgspec import Struct
+from msgspec.structs import replace
 
 from dialogue.core.errors import BadValue
-from dialogue.core.names import fold
-from dialogue.core.notation import excerpt
+from dialogue.core.names import fold, listed
+from dialogue.core.notation import excerpt, printable
 from dialogue.core.values import absent, read_text
 from dialogue.referee import multicast, wording
 from dialogue.referee.packing import Packing
 from dialogue.referee.referee import Referee
 from dialogue.referee.setting import Setting
 from dialogue.referee.verdict import LEGAL, Status, Verdict
-from dialogue.transcripts.findings import Insincere, Unfinished, Violation
+from dialogue.transcripts.deadlines import Deadlines, Outcome
+from dialogue.transcripts.findings import Insincere, Unfinished, Unreadable, Violation
+from dialogue.transcripts.listeners import Listeners
 from dialogue.transcripts.records import Batch, Record, TranscriptError
-from dialogue.transcripts.shares import Tally
+from dialogue.transcripts.shares import Remark, Tally
 from dialogue.transcripts.sincerity import Listener
+from dialogue.transcripts.threads import Threads
 from dialogue.transcripts.transcript import Transcript
 
 _LONG = 5_000  # moves
+_SHARED_ID = "This move could open a dialogue of its own: two dialogues may share this conversation id."
 
 
 class Step(Struct):
@@ -39,6 +44,8 @@ class Step(Struct):
 
 
 Watcher = Callable[[Step], None]
+AboutMove = Violation | Insincere | Unreadable
+_Place = tuple[Transcript, int, int]  # a move's file, number and line
 
 
 class Docket:
@@ -54,7 +61,9 @@ class Docket:
         self._found: dict[Any, Referee | None] = {}  # by the id as it was written; None in another's share
         self._packings: dict[tuple[tuple[str, str], ...], Packing] = {}
         self._starts: list[tuple[Transcript, int]] = []  # of each referee's first move
-        self._have_ids: set[bool] = set()
+        self._have_ids: bool | None = None
+        self._deadlines, self._listeners = Deadlines(self.program.rules), Listeners(setting)
+        self.setting.settling = self._deadlines.settling
         self._faulty: set[str | None] = set()
 
     def packing(self, transcript: Transcript) -> Packing | None:
@@ -63,6 +72,7 @@ class Docket:
             transcript.moves < _LONG
             or self.listener
             or transcript.reading.translation
+            or not transcript.fields.keys().isdisjoint(transcript.dates.fields)
             or not Packing.suits(transcript.spelling)
         ):
             return None
@@ -72,37 +82,61 @@ class Docket:
 
     def judge(
         self, transcript: Transcript, batch: Batch, numbers: Sequence[int], watcher: Watcher | None
-    ) -> Iterator[Violation | Insincere]:
+    ) -> Iterator[AboutMove]:
         """The loop that every move goes through."""
         found, packing, quiet = self._found, batch.packing, None if watcher or self.listener else LEGAL
+        fields = packing.unpack if packing else _without_nulls
+
+        def place(number: int) -> _Place:
+            return transcript, number, batch.lines[bisect_left(numbers, number)]
+
         plainly = self.listener.submit if self.listener else self.program.referee.submit
         submit = packing.submit if packing else plainly
-        fields = packing.unpack if packing else _without_nulls
+        if self._deadlines:
+            submit, plainly = self._timed(submit, place, fields), self._timed(plainly, place, _without_nulls)
         noted = None  # a log without times gets the same verdict over and over
         for number, move in zip(numbers, batch.records, strict=True):
             try:
                 referee = found[move.conversation if packing else move.get("conversation")]
             except (KeyError, TypeError):
-                line = batch.lines[bisect_left(numbers, number)]
-                referee = self._open(transcript, move, fields, number, line)
+                try:
+                    referee = self._open(move, fields, place(number))
+                except TranscriptError as error:
+                    if not self.tally.share.number:  # all processes see it, and the first reports it
+                        yield self._unreadable(error, number)
+                    continue
             if referee is None:
                 continue
             if (verdict := submit(referee, move, number)) is not quiet and verdict is not noted:
-                move, line = fields(move), batch.lines[bisect_left(numbers, number)]
+                move = fields(move)
                 noted = None if quiet is None or verdict.rule or verdict.ignored else verdict
                 parts = multicast.utterances(self.program.form, move) if verdict is multicast.APART else None
-                for each in parts or [move]:
-                    verdict = plainly(referee, each, number) if parts else verdict
-                    yield from self._take(transcript, referee, each, number, line, verdict, watcher)
+                try:
+                    for each in parts or [move]:
+                        verdict = plainly(referee, each, number) if parts else verdict
+                        yield from self._take(referee, each, place(number), verdict, watcher)
+                except TranscriptError as error:
+                    yield self._unreadable(error, number)
+        if self._listeners.wanted and "to" in transcript.fields:
+            self._listeners.hear(batch, found)
 
-    def conclude(self) -> Iterator[tuple[tuple[int, int], Unfinished]]:
-        """Each after the place where its conversation began."""
+    def conclude(self, latest: int | None) -> Iterator[tuple[tuple[int, int], Violation | Unfinished]]:
+        """Each after the place where its conversation began. `latest` is the latest time in the log."""
         outcomes, name = self.report.outcomes, self.program.rules.name
         self.report.conversations += len(self.referees)
         self.report.protocols[name] = self.report.protocols.get(name, 0) + len(self.referees)
         for (conversation, referee), (file, number) in zip(self.referees.items(), self._starts, strict=True):
             if self.listener:
                 self.listener.conclude(self.report, referee, file.name, conversation)
+            for (place, move, fields), deadline in self._deadlines.at_end(referee, latest):
+                for violation in self._deadline(deadline, place, fields(move)):
+                    yield (file.order, number), violation
+            if outsiders := self._listeners.outsiders(referee):
+                whom = listed(map(excerpt, outsiders[:5]), "and")
+                where = file.name if conversation is None else f"conversation {excerpt(conversation)}"
+                text = f"`to` names agents outside the dialogue, such as {whom} in {where}"
+                hint = "no rule reads it there, so if these are several dialogues, give each a conversation"
+                self.tally.remark("outsiders", Remark((file.order, number), printable(f"{text}; {hint}")))
             ending = referee._ending()
             outcome = (ending.outcome or "complete") if ending else Status.UNFINISHED.value
             outcomes[outcome] = outcomes.get(outcome, 0) + 1
@@ -114,19 +148,27 @@ class Docket:
                 yield (file.order, number), Unfinished(file.name, conversation, name, owed, message)
 
     def forget(self) -> None:
-        for each in (self.referees, self._found, self._starts, self._have_ids, self._faulty):
+        for each in (self.referees, self._found, self._starts, self._faulty):
             each.clear()
+        self._have_ids = None
+
+    def _timed(
+        self, submit: Callable[..., Verdict], place: Callable[[int], _Place], fields: Callable[[Any], Record]
+    ) -> Callable[..., Verdict]:
+        deadlines = self._deadlines
+
+        def timed(referee: Referee, move: Any, number: int) -> Verdict:
+            deadlines.before(move.get("time") if type(move) is dict else None)  # a packed one has no time
+            verdict = submit(referee, move, number)
+            deadlines.after(referee, (place(number), move, fields))
+            return replace(verdict) if deadlines.outcomes else verdict  # a new one is not passed over
+
+        return timed
 
     def _take(
-        self,
-        transcript: Transcript,
-        referee: Referee,
-        move: Record,
-        number: int,
-        line: int,
-        verdict: Verdict,
-        watcher: Watcher | None,
+        self, referee: Referee, move: Record, place: _Place, verdict: Verdict, watcher: Watcher | None
     ) -> Iterator[Violation | Insincere]:
+        transcript, number, line = place
         if verdict.rule == "form":
             transcript.require_move(move, line)
         if verdict.ambiguous:
@@ -134,26 +176,68 @@ class Docket:
         conversation = conversation_of(move)
         if watcher:
             watcher(Step(transcript, conversation, number, line, move, verdict, referee))
-        self._tally(move, verdict)
-        where = transcript.name, conversation, self.program.rules.name, number, line
+        self._tally(transcript, move, verdict)
         if self.listener:
+            where = transcript.name, conversation, self.program.rules.name, number, line
             yield from self.listener.findings(self.report, where, move)
-        if verdict.rule:
-            first = conversation not in self._faulty
-            self._faulty.add(conversation)
-            yield Violation(*where, verdict.rule, verdict.message, first, verdict.late, move)
+        if rule := verdict.rule:
+            if not verdict.ok and self._may_share_id(referee, conversation, move):
+                verdict = replace(verdict, reason=f"{verdict.reason} {_SHARED_ID}")
+                text = f"two dialogues may share one conversation id, such as {excerpt(conversation)}"
+                self.tally.remark("shared id", Remark((transcript.order, number), text))
+            yield self._violation(place, move, rule, verdict.message, verdict.late)
+        for deadline in self._deadlines.outcomes:
+            yield from self._deadline(deadline, place, move)
+        self._deadlines.outcomes.clear()
 
-    def _open(
-        self, transcript: Transcript, move: Any, fields: Callable[[Any], Record], number: int, line: int
-    ) -> Referee | None:
+    def _violation(self, place: _Place, move: Record, rule: str, message: str, late: bool) -> Violation:
+        transcript, number, line = place
+        conversation = conversation_of(move)
+        first = conversation not in self._faulty
+        self._faulty.add(conversation)
+        self.report.by_rule[rule] = self.report.by_rule.get(rule, 0) + 1
+        where = transcript.name, conversation, self.program.rules.name, number, line
+        return Violation(*where, rule, message, first, late, move)
+
+    def _deadline(self, deadline: Outcome, place: _Place, move: Record) -> Iterator[Violation]:
+        transcript, number, line = place
+        if deadline.kind == "missed":
+            yield replace(self._violation(place, move, deadline.rule, deadline.message, True), silent=True)
+            return
+        self.tally.lack(deadline.rule, deadline.kind)
+        if deadline.kind == "time":
+            self.tally.untimed.add(transcript.order)
+        else:
+            text = printable(f"{transcript.name}:{line}: {deadline.message}")
+            self.tally.remark("order", Remark((transcript.order, number), text))
+
+    def _unreadable(self, error: TranscriptError, number: int) -> Unreadable:
+        self.tally.not_moves += 1
+        return Unreadable(error.file, error.line, error.cause, number)
+
+    def _may_share_id(self, referee: Referee, conversation: str | None, move: Record) -> bool:
+        """Whether a refused move could open a dialogue, and comes from a stranger or after the end."""
+        rules = self.program.rules
+        if conversation in (None, Threads.LOOSE) or rules.hosts or not rules.roles:
+            return False
+        holders = [referee._value(role) for role in rules.roles]
+        if str(move["speaker"]).strip() in holders and referee.status == Status.UNFINISHED:
+            return False
+        return self.program.glance(self.program.referee(self.setting), move).ok
+
+    def _open(self, move: Any, fields: Callable[[Any], Record], place: _Place) -> Referee | None:
+        transcript, number, line = place
+        if not _is_move(move):  # it must not start a conversation
+            transcript.require_move(fields(move), line)
         raw = move.get("conversation") if isinstance(move, dict) else move.conversation
         try:
             conversation = conversation_id(raw)
         except BadValue:
             cause = f"a conversation's id is text or a whole number, not {excerpt(raw)}"
             raise TranscriptError(transcript.name, line, cause) from None
-        self._have_ids.add(conversation is not None)
-        if len(self._have_ids) > 1:
+        if self._have_ids is None:
+            self._have_ids = conversation is not None
+        elif self._have_ids != (conversation is not None):
             transcript.require_move(fields(move), line)
             has, earlier = ("no", "have") if conversation is None else ("a", "have none")
             cause = f"this move has {has} conversation, but earlier ones {earlier}"
@@ -165,21 +249,27 @@ class Docket:
         referee = self._found[raw] = self.referees.get(conversation)
         return referee
 
-    def _tally(self, move: Record, verdict: Verdict) -> None:
-        report, rules = self.report, self.program.rules
-        for rule in (rule for rule in verdict.unchecked if rule not in report.lacking):
-            guards = (g for locution in rules.locutions.values() for g in locution.guards if g.rule == rule)
-            hosted = any(self.setting.lacks_host_for(guard.condition) for guard in guards)
-            report.lacking[rule] = "host" if hosted else "time"
-        if verdict.rule:
-            report.by_rule[verdict.rule] = report.by_rule.get(verdict.rule, 0) + 1
-        if (verdict.ignored or verdict.rule == "form") and (
-            locution := self.program.form.locutions.get(fold(str(move["locution"])))
-        ):
+    def _tally(self, transcript: Transcript, move: Record, verdict: Verdict) -> None:
+        if not (locution := self.program.form.locutions.get(fold(str(move["locution"])))):
+            return
+        for rule in verdict.unchecked:
+            guards = (guard for guard in locution.guards if guard.rule == rule)
+            if any(self.setting.lacks_host_for(guard.condition) for guard in guards):
+                self.tally.lack(rule, "host")
+            else:
+                self.tally.lack(rule, "time")
+                self.tally.untimed.add(transcript.order)
+        if verdict.ignored or verdict.rule == "form":
             self.ignored.update((locution.name, name) for name in verdict.ignored)
             for name, meant in locution.assumes:
                 if not absent(move.get(name)) and move[name] != meant.value and not verdict.ok:
                     self.refused.add((locution.name, name))
+
+
+def _is_move(move: Any) -> bool:
+    if type(move) is dict:
+        return bool(move.get("speaker") and move.get("locution"))
+    return bool(move.speaker and move.locution)
 
 
 def _without_nulls(move: Record) -> Record:

@@ -19,6 +19,7 @@ from dialogue.referee.verdict import Status
 from dialogue.transcripts.audit import Audit
 from dialogue.transcripts.docket import Step
 from dialogue.transcripts.facts import read_facts, read_json
+from dialogue.transcripts.findings import Violation
 from dialogue.transcripts.transcript import Reading
 
 _NOT_TRANSCRIPTS = (".md", ".dlg", ".py", ".pyc", ".svg", ".png", ".apx")
@@ -37,7 +38,7 @@ class Results(Struct, kw_only=True):
     protocol: str
     passed: list[str] = []
     failures: list[Failure] = []
-    unchecked: list[str] = []  # rules that lacked a host predicate
+    unchecked: list[str] = []  # rules that could not be judged
     unexercised: list[str] = []
 
     def exit_code(self) -> int:
@@ -80,11 +81,13 @@ def run(
         report = audit.run([file])
         failures = [
             Failure(str(file), line, printable(message))
-            for line, message in trial.finish(audit.dockets[0].referees)
+            for line, message in trial.finish(audit.dockets[0].referees, report.violations)
         ]
         results.failures += failures
         results.passed += [] if failures else [str(file)]
-        results.unchecked += [rule for rule, lacks in report.lacking.items() if lacks == "host"]
+        results.unchecked += [
+            rule for rule, lacks in report.lacking.items() if lacks != "time" or report.timed
+        ]
     results.unchecked = list(dict.fromkeys(results.unchecked))
     results.unexercised = [rule for rule in program.rules.rule_names() if rule not in exercised]
     return results
@@ -110,23 +113,32 @@ class _Trial:
     def __init__(self, exercised: set[str]) -> None:
         self.exercised = exercised
         self.failures: list[tuple[int, str]] = []
+        self._legal: dict[int, tuple[int, str]] = {}  # by number: each such move's line, and what it expects
         self.endings: dict[str | None, tuple[int, str | None]] = {}
 
     def watch(self, step: Step) -> None:
         conversation, line, move, verdict = step.conversation, step.line, step.move, step.verdict
         said = {field_key(name): str(value).strip() for name, value in move.items() if not absent(value)}
         expected = said.get("expect", "legal")
-        if fold(expected) != fold(verdict.rule or "legal"):
-            got = f"it breaks {verdict.rule}: {verdict.reason}" if verdict.rule else "it is legal"
-            self.failures.append((line, f"expected {expected}, but {got}"))
-        elif verdict.rule:
-            self.exercised.add(verdict.rule)
+        if verdict.rule:
+            self._compare(line, expected, verdict.rule, verdict.reason)
         elif locution := step.transcript.locution(move["locution"]):
+            self._legal[step.number] = line, expected  # a deadline may yet turn out to have passed
             # A permission is exercised by being used.
             self.exercised.update(guard.rule for guard in locution.guards if guard.condition == TRUE)
         self.endings[conversation] = line, said.get("ends", self.endings.get(conversation, (0, None))[1])
 
-    def finish(self, referees: dict[str | None, Referee]) -> list[tuple[int, str]]:
+    def _compare(self, line: int, expected: str, rule: str | None, reason: str) -> None:
+        if fold(expected) != fold(rule or "legal"):
+            got = f"it breaks {rule}: {reason}" if rule else "it is legal"
+            self.failures.append((line, f"expected {expected}, but {got}"))
+        elif rule:
+            self.exercised.add(rule)
+
+    def finish(self, referees: dict[str | None, Referee], found: list[Violation]) -> list[tuple[int, str]]:
+        silences = {each.move: (each.rule, each.message) for each in found if each.silent}
+        for number, (line, stated_rule) in self._legal.items():
+            self._compare(line, stated_rule, *silences.get(number, (None, "")))
         for conversation, (line, expected) in self.endings.items():
             referee = referees[conversation]
             finished = referee.status != Status.UNFINISHED
@@ -140,4 +152,4 @@ class _Trial:
                 self.exercised.update(
                     each["rule"] for each in referee.obligations() if each["when"] == "before the end"
                 )
-        return self.failures
+        return sorted(self.failures, key=lambda failure: failure[0])

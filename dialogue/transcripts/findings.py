@@ -14,8 +14,18 @@ class Violation(Struct):
     rule: str
     message: str
     first: bool  # in its conversation; later ones may only follow from it
-    late: bool  # the move missed a deadline, and still took effect
+    late: bool  # a deadline was missed, which keeps no move from taking effect
     record: dict[str, Any]  # the move as it was read, notes included
+    silent: bool = False  # the debtor never answered; the move is the one that released it, or else the last
+
+
+class Unreadable(Struct):
+    """A record that could not be read; or a file, from this line on."""
+
+    file: str
+    line: int | None
+    message: str
+    move: int | None = None  # the number that it took, if it passed for a move at first
 
 
 class Unfinished(Struct):
@@ -60,7 +70,7 @@ class NotChecked(Struct):
     line: int = 0
 
 
-Finding = Violation | Insincere | Unfinished
+Finding = Violation | Insincere | Unfinished | Unreadable
 
 
 class Report(Struct, kw_only=True):
@@ -71,10 +81,12 @@ class Report(Struct, kw_only=True):
     skipped: int = 0
     violations: list[Violation] = []
     unfinished: list[Unfinished] = []
+    unreadable: list[Unreadable] = []
     insincere: list[Insincere] = []
     answers: list[Answer] = []
     unchecked: list[str] = []
-    lacking: dict[str, str] = {}  # for each unchecked rule: "time", "host", "protocol" or "mind"
+    lacking: dict[str, str] = {}  # for each unchecked rule: "time", "order", "host", "protocol" or "mind"
+    timed: bool = False  # a time is lacking in a log that gives others
     not_checked: list[NotChecked] = []
     protocols: dict[str, int] = {}  # the conversations of each
     outcomes: dict[str, int] = {}
@@ -82,7 +94,18 @@ class Report(Struct, kw_only=True):
     insincere_moves: int = 0
     notes: list[str] = []
 
+    def keep(self, finding: Finding) -> None:
+        """What is unreadable is always kept."""
+        if isinstance(finding, Violation):
+            self.violations.append(finding)
+        elif isinstance(finding, Insincere):
+            self.insincere.append(finding)
+        elif isinstance(finding, Unfinished):
+            self.unfinished.append(finding)
+
     def exit_code(self, allow_unfinished: bool = False) -> int:
+        if self.unreadable:
+            return 2
         if self.by_rule or self.insincere_moves or ("unfinished" in self.outcomes and not allow_unfinished):
             return 1
-        return 3 if set(self.lacking.values()) - {"time"} else 0
+        return 3 if self.timed or set(self.lacking.values()) - {"time"} else 0

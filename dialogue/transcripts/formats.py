@@ -38,7 +38,9 @@ def recognise(path: str, head: list[str], is_header: Callable[[str], bool]) -> F
     if markup.starts(text := "".join(head)):
         return Format.SPADE if markup.is_xmpp(text) else Format.ACL_XML
     if first.startswith("{"):
-        return Format.JSONL if first.endswith("}") and suffix != ".json" else Format.JSON
+        # The first line may be a damaged one.
+        has_lines = any(line.startswith("{") and line.rstrip().endswith("}") for line in head[:2])
+        return Format.JSONL if (first.endswith("}") or has_lines) and suffix != ".json" else Format.JSON
     if first.startswith("[") and (first[1:].lstrip()[:1] in ("", "{", "]") or suffix.startswith(".json")):
         return Format.JSON
     if suffix in (".jsonl", ".ndjson", ".json"):

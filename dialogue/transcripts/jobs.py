@@ -13,7 +13,6 @@ from operator import itemgetter
 from typing import TYPE_CHECKING, Any
 
 from dialogue.core.errors import DialogueError
-from dialogue.transcripts.records import TranscriptError
 from dialogue.transcripts.shares import Placed, Share, Tally
 
 if TYPE_CHECKING:
@@ -25,7 +24,7 @@ Rounds = Iterator[tuple[int, Iterable[Placed]]]
 MOST = 64
 _LARGE = 8_000_000  # bytes
 _USEFUL = 4  # processes, past which the reading that they all do is most of the time
-_Round = tuple[int, list[Placed], TranscriptError | None]
+_Round = tuple[int, list[Placed]]
 
 
 def count(asked: int | None, paths: Sequence[str]) -> int:
@@ -81,15 +80,7 @@ def _work(
 
 
 def _whole(rounds: Rounds) -> Iterator[_Round]:
-    found: list[Placed] = []
-    try:
-        for moves, placed in rounds:
-            for each in placed:
-                found.append(each)  # one at a time, to keep those before an error
-            yield moves, found, None
-            found = []
-    except TranscriptError as error:
-        yield 0, found, error
+    return ((moves, list(placed)) for moves, placed in rounds)
 
 
 def _received(pipe: "Connection", kind: type) -> Any:
@@ -103,16 +94,12 @@ def _received(pipe: "Connection", kind: type) -> Any:
 
 
 def _merged(parts: list[_Round]) -> Iterator[Placed]:
-    errors = [error for _, _, error in parts if error]
-    first = min(errors, key=lambda error: error.line or 0, default=None)
-    if not first and len({moves for moves, _, _ in parts}) > 1:
+    if len({moves for moves, _ in parts}) > 1:
         raise _changed()
-    for placed in merge(*(found for _, found, _ in parts), key=itemgetter(0)):
-        if not first or getattr(placed[1], "line", 0) <= (first.line or 0):
-            yield placed
-    if first:
-        raise first
+    return merge(*(found for _, found in parts), key=itemgetter(0))
 
 
 def _changed() -> DialogueError:
-    return DialogueError("a transcript changed while the jobs were reading it; copy it, or use --jobs 1")
+    return DialogueError(
+        "a transcript was rewritten while the jobs were reading it; copy it, or use --jobs 1"
+    )

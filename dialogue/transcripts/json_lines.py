@@ -4,25 +4,25 @@ import json
 import re
 from collections.abc import Callable, Iterable, Iterator
 from functools import lru_cache
+from typing import Any
 
 import msgspec
 
+from dialogue.core.data import DECODER, RepeatedKey
+from dialogue.core.errors import BadValue
 from dialogue.referee.packing import Packing
-from dialogue.transcripts.records import Batch, Record, Unreadable
-from dialogue.transcripts.text import Chunk
+from dialogue.transcripts.records import Batch, Record, Skip
+from dialogue.transcripts.text import Chunk, by_line
 
 _decoder = lru_cache(maxsize=8)(msgspec.json.Decoder)
 _ABREAST = re.compile(r"\}[ \t]*\{")
 
 
-def read(chunks: Iterable[Chunk], packing: Callable[[], Packing | None]) -> Iterator[Batch]:
+def read(chunks: Iterable[Chunk], packing: Callable[[], Packing | None], skip: Skip) -> Iterator[Batch]:
     """Asks for the packing before each chunk. A chunk with a field that it lacks comes as dicts."""
     for chunk in chunks:
         packed = packing()
-        if batch := (packed and _at_once(chunk, packed)) or _at_once(chunk, None):
-            yield batch
-        else:
-            yield from _one_by_one(chunk)
+        yield (packed and _at_once(chunk, packed)) or _at_once(chunk, None) or by_line(chunk, _record, skip)
 
 
 def _at_once(chunk: Chunk, packing: Packing | None) -> Batch | None:
@@ -30,34 +30,35 @@ def _at_once(chunk: Chunk, packing: Packing | None) -> Batch | None:
         return None
     try:
         records = _decoder(packing.struct if packing else dict).decode_lines(chunk.text)
+        whole = records and len(records) == len(chunk.lines) and _has_every_key(records, chunk.text)
     except (msgspec.DecodeError, RecursionError, UnicodeError):
         return None
-    return Batch(records, chunk.lines, packing) if records and len(records) == len(chunk.lines) else None
+    return Batch(records, chunk.lines, packing) if whole else None
 
 
-def _one_by_one(chunk: Chunk) -> Iterator[Batch]:
-    records: list[Record] = []
-    numbers: list[int] = []
-    for number, line in chunk.numbered():
-        if line := line.strip().removeprefix("\ufeff"):
-            try:
-                records.append(_record(line, number))
-            except Unreadable:
-                yield Batch(records, numbers)
-                raise
-            numbers.append(number)
-    yield Batch(records, numbers)
+def _has_every_key(records: list[Any], text: str) -> bool:
+    """msgspec keeps the last value of a repeated key. Written out again, such records lack a colon."""
+    if "\\" in text and ("\\u003a" in text or "\\u003A" in text):
+        return False
+    written = msgspec.json.encode(records)
+    lost = text.count(":") - written.count(b":")
+    # A struct is written without its nulls.
+    return not lost or lost == text.count(":null") + text.count(": null") - written.count(b":null")
 
 
-def _record(line: str, number: int) -> Record:
+def _record(line: str) -> Record | None:
+    if not (line := line.strip()):
+        return None
     if not line.startswith("{"):
-        raise Unreadable(number, "each line of JSON Lines is one object, in { and }")
+        raise BadValue("is not one object in { and }, as each line of JSON Lines must be")
     try:
-        record: Record = json.loads(line)  # it takes the NaN that Python writes, and places a fault
+        record: Record = DECODER.decode(line)  # it takes the NaN that Python writes, and places a fault
     except json.JSONDecodeError as error:
-        raise Unreadable(number, f"this is not valid JSON: {error.msg} (column {error.colno})") from None
+        raise BadValue(f"is not valid JSON: {error.msg} (column {error.colno})") from None
+    except RepeatedKey:
+        raise
     except (RecursionError, ValueError):
-        raise Unreadable(number, "this record is nested too deeply, or has too long a number") from None
+        raise BadValue("is nested too deeply, or has too long a number") from None
     return record
 
 

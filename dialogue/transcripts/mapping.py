@@ -2,13 +2,17 @@
 
 import json
 import re
-from collections.abc import Iterable, Mapping, Sequence
-from contextlib import suppress
+from collections.abc import Callable, Iterable, Mapping, Sequence
 from typing import Any
 
+from dialogue.core.data import DECODER, RepeatedKey
 from dialogue.core.errors import DialogueError
 from dialogue.core.names import field_key, fold
-from dialogue.transcripts.records import Record, Unreadable
+from dialogue.transcripts.records import ReadError, Record
+
+_DIALOGUE = re.compile(
+    r"steps|messages|turns|moves|utterances|events|history|traj(ectory)?|transcript|dialog(ue)?"
+)
 
 
 class Translation:
@@ -42,8 +46,11 @@ class Translation:
         if len({field_key(name) for name in self.fields}) < len(self.fields):
             raise DialogueError("a field can be mapped only once")
         self._replaced = {field_key(name) for name in self.fields}
-        indexed = re.fullmatch(r"(.+?)\.\d+\.(.+)", self.source_of("locution") or "")
-        self._indexed = indexed.groups() if indexed else None
+        self._indexed: dict[tuple[str, str], set[int]] = {}  # by the paths to a list and on from its item
+        for path in self.fields.values():
+            for index in re.finditer(r"\.(\d{1,9})(?=\.|$)", path):
+                around = path[: index.start()], path[index.end() + 1 :]
+                self._indexed.setdefault(around, set()).add(int(index[1]))
         self._taken = {fold(path) for path in self.fields.values()}
 
     def __bool__(self) -> bool:
@@ -54,21 +61,37 @@ class Translation:
 
     def split(self, record: Record, line: int) -> list[Record]:
         """The items of the list at `each`, with the fields of the record around them; or else the record."""
-        if self.each is None or not (items := _entered(follow(record, self.each))):
+        if not (items := self._items(record)):
             return [record]
         if not isinstance(items, list) or not all(isinstance(item, dict) for item in items):
-            raise Unreadable(line, f"{self.each}, which --each names, is not a list of objects")
-        around = {name: value for name, value in record.items() if fold(name) != fold(self.each)}
+            raise ReadError(line, f"{self.each}, which --each names, is not a list of objects")
+        around = {name: value for name, value in record.items() if fold(name) != fold(self.each or "")}
         return [around | item for item in items]
 
-    def require_one_move(self, record: Record, line: int) -> None:
-        """A locution taken from one item of a list must not hide those in the other items."""
-        if self._indexed:
-            path, rest = self._indexed
+    def holds_dialogue(self, record: Record) -> bool:
+        """Whether the record is a whole dialogue, such as a run's steps, and not one message's calls."""
+        if not (self.each and (items := self._items(record))):
+            return False
+        if _DIALOGUE.fullmatch(fold(self.each.rpartition(".")[2])):
+            return True
+        if path := self.source_of("speaker"):
+            return any(follow(item, path) is not None for item in items)
+        return any(field_key(name) == "speaker" for item in items for name in item)
+
+    def require_one_move(self, record: Record, line: int, note: Callable[[str], object]) -> None:
+        """A field taken from one item of a list must not hide that field of the other items."""
+        for (path, rest), taken in self._indexed.items():
             items = _entered(follow(record, path))
-            if isinstance(items, list) and sum(follow(item, rest) is not None for item in items) > 1:
-                cause = f"{path} holds several moves, and --map takes only one"
-                raise Unreadable(line, f"{cause}; add --each {path}, and map paths within an item")
+            for n, item in enumerate(items) if isinstance(items, list) else ():
+                if n in taken or (follow(item, rest) if rest else item) is None:
+                    continue
+                if rest or isinstance(item, dict):
+                    cause = f"{path} holds several moves, and --map takes only one"
+                    raise ReadError(line, f"{cause}; add --each {path}, and map paths within an item")
+                note(f"{path} has items that no --map takes")
+
+    def _items(self, record: Record) -> Any:
+        return None if self.each is None else _entered(follow(record, self.each))
 
     def keeps(self, record: Record) -> bool:
         return all(_text(follow(record, path)) in values for path, values in self.where.items()) and not any(
@@ -119,8 +142,12 @@ def follow(value: Any, path: str) -> Any:
 
 def _entered(value: Any) -> Any:
     if isinstance(value, str) and value.lstrip().startswith(("{", "[")):
-        with suppress(ValueError, RecursionError):
-            return json.loads(value)
+        try:
+            return DECODER.decode(value)
+        except RepeatedKey:
+            raise
+        except (ValueError, RecursionError):
+            pass
     return value
 
 

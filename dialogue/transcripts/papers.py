@@ -6,10 +6,19 @@ from typing import TypeAlias
 
 from dialogue.core.errors import BadValue
 from dialogue.core.names import field_key, listed
-from dialogue.core.notation import Argument, excerpt, positional, split_arguments, write_move
+from dialogue.core.notation import (
+    Argument,
+    excerpt,
+    json_parameters,
+    positional,
+    scalar,
+    split_arguments,
+    write_json,
+    write_move,
+)
 from dialogue.core.protocol import Locution
-from dialogue.transcripts.records import Batch, Record, Unreadable
-from dialogue.transcripts.text import Chunk
+from dialogue.transcripts.records import Batch, Record, Skip
+from dialogue.transcripts.text import Chunk, by_line
 
 Naming: TypeAlias = Callable[[str, list[Argument]], Record]
 """Gives each argument of a move its name, or raises BadValue."""
@@ -19,19 +28,11 @@ _COMMENT = re.compile(r'"(?:[^"\\]++|\\.)*+"|“[^”]*+”|(\))[\s.;,]*+#')
 _WORD = re.compile(r"[^\W\d][\w -]*")
 
 
-def read(chunks: Iterable[Chunk], naming: Naming) -> Iterator[Batch]:
-    for chunk in chunks:
-        records: list[Record] = []
-        numbers: list[int] = []
-        for number, line in chunk.numbered():
-            if is_code(line):
-                try:
-                    records.append(naming(*parse(line)))
-                except BadValue as error:
-                    yield Batch(records, numbers)
-                    raise Unreadable(number, f"this line {error}") from None
-                numbers.append(number)
-        yield Batch(records, numbers)
+def read(chunks: Iterable[Chunk], naming: Naming, skip: Skip) -> Iterator[Batch]:
+    def record(line: str) -> Record | None:
+        return naming(*parse(line)) if is_code(line) else None
+
+    return (by_line(chunk, record, skip) for chunk in chunks)
 
 
 def is_code(line: str) -> bool:
@@ -56,9 +57,9 @@ def named(name: str, arguments: list[Argument], locution: Locution | None) -> Re
     unnamed, around, by_name = [], [], []
     for each in arguments:
         if each.name is not None:
-            by_name.append((each.name, each.value))
+            by_name.append((each.name, each))
         elif each.left is None:
-            unnamed.append(each.value)
+            unnamed.append(each)
         elif locution:
             around += _turnstile(each, locution)
     if locution:
@@ -72,31 +73,35 @@ def named(name: str, arguments: list[Argument], locution: Locution | None) -> Re
         )
     fields = [
         ("speaker", unnamed[0]),
-        ("locution", name),
+        ("locution", Argument(name)),
         *zip(places, unnamed[1:], strict=False),
         *around,
         *by_name,
     ]
-    record = {key: value for key, value in fields if value}
+    record: Record = {key: each.value for key, each in fields if each.value}
+    if typed := {field_key(name) for name in json_parameters(locution)}:
+        record |= {key: scalar(e.value) for key, e in fields if field_key(key) in typed and not e.quoted}
     if len(unnamed) < len(arguments):
-        keys = [field_key(key) for key, value in fields if value]
+        keys = [field_key(key) for key, each in fields if each.value]
         if len(set(keys)) < len(keys):
             raise BadValue(f"gives {excerpt(next(key for key in keys if keys.count(key) > 1))} twice")
     return record
 
 
-def _turnstile(argument: Argument, locution: Locution) -> list[tuple[str, str]]:
+def _turnstile(argument: Argument, locution: Locution) -> list[tuple[str, Argument]]:
     if not (form := locution.turnstile) or (argument.sign and not form.sign):
         raise BadValue(f"has a turnstile that {locution.name} does not take; put such text in double quotes")
     if not argument.left:
         raise BadValue("has nothing before its turnstile")
-    sign = [(form.sign, argument.sign)] if form.sign and argument.sign else []
-    return [(form.left, argument.left), (form.right, argument.value), *sign]
+    sign = [(form.sign, Argument(argument.sign))] if form.sign and argument.sign else []
+    return [(form.left, Argument(argument.left, quoted=argument.left_quoted)), (form.right, argument), *sign]
 
 
-def write(record: Record, locution: Locution | None) -> str:
+def write(record: Record, locution: Locution | None, is_typed: bool) -> str:
+    """A record `is_typed` if its source tells "1" from 1. Without the locution, any field may need that."""
     name = record["locution"]
     if not isinstance(name, str) or not _WORD.fullmatch(name := name.strip()):
         raise BadValue(f"the locution {excerpt(name)} is not a name, which the papers' notation needs")
     fields = {key: value for key, value in record.items() if value is not None}
-    return write_move(fields | {"locution": name}, locution) + "\n"
+    spell = (lambda _, value: write_json(value)) if is_typed and not locution else None
+    return write_move(fields | {"locution": name}, locution, spell) + "\n"

@@ -1,5 +1,6 @@
 """Logs of agent platforms: messages one after another, each on any number of lines."""
 
+import re
 from collections.abc import Callable, Iterable, Iterator
 from itertools import chain
 from typing import TypeAlias
@@ -7,15 +8,22 @@ from typing import TypeAlias
 from dialogue.core.limits import LINE_LENGTH
 from dialogue.core.terms import Malformed, Unclosed
 from dialogue.messages import jade, markup, reader
-from dialogue.transcripts.records import Batch, Record, Unreadable
+from dialogue.transcripts.records import Batch, ReadError, Record, Skip
 from dialogue.transcripts.text import Chunk
 
 Step: TypeAlias = Callable[[str, int, bool], tuple[Record | None, int]]
 """Reads one message, or what lies between two, and says where that ends. The flag says that no more comes."""
 
 
-def read(chunks: Iterable[Chunk], step: Step) -> Iterator[Batch]:
+# Where the next message may begin, after one that cannot be read.
+EXPRESSION_START = re.compile(r"^\((?!agent-identifier)[\w-]+\s+:", re.MULTILINE | re.IGNORECASE)
+XML_START = re.compile(r"<(?:fipa-message|ACLMessage|message)[\s/>]")
+_MOST_UNCLOSED = 20  # messages, each of which is read to the end of the file
+
+
+def read(chunks: Iterable[Chunk], step: Step, message_start: re.Pattern[str], skip: Skip) -> Iterator[Batch]:
     text, start, line, wanted = "", 0, 1, 0  # `line` is the one that `start` is on
+    lost, unclosed = False, 0  # `lost` in a message that cannot be read
     for chunk in chain(chunks, [None]):
         text += chunk.text if chunk else ""
         if chunk and len(text) < wanted:
@@ -23,22 +31,33 @@ def read(chunks: Iterable[Chunk], step: Step) -> Iterator[Batch]:
         records: list[Record] = []
         lines: list[int] = []
         wanted, size = 0, len(text)
-        try:
-            while start < size:
-                whole = not chunk or size - start > LINE_LENGTH
-                record, end = step(text, start, whole)
-                if record is not None:
-                    records.append(record)
-                    lines.append(line)
-                line += text.count("\n", start, end)
-                start = end
-        except Malformed as fault:
-            if whole or not isinstance(fault, Unclosed):
-                yield Batch(records, lines)
+        while start < size:
+            whole = not chunk or size - start > LINE_LENGTH
+            record, end = None, start + 1
+            try:
+                if lost:
+                    found = message_start.search(text, start)
+                    end, lost = found.start() if found else size, not found
+                else:
+                    record, end = step(text, start, whole)
+            except Malformed as fault:
+                if isinstance(fault, Unclosed) and not whole:
+                    wanted = 2 * (size - start)  # so that a long message is not read again for every chunk
+                    break
+                unclosed += isinstance(fault, Unclosed)
                 limit = f" within {LINE_LENGTH:,} characters" if chunk and isinstance(fault, Unclosed) else ""
-                line += fault.line - 1 - text.count("\n", 0, start)
-                raise Unreadable(line, f"this message {fault.cause}{limit} (column {fault.column})") from None
-            wanted = 2 * (size - start)  # so that a long message is not read again for every chunk
+                place = line + fault.line - 1 - text.count("\n", 0, start)
+                error = ReadError(place, f"this message {fault.cause}{limit} (column {fault.column})")
+                if unclosed > _MOST_UNCLOSED or limit:
+                    yield Batch(records, lines)
+                    raise error from None
+                skip(error)
+                lost = True
+            if record is not None:
+                records.append(record)
+                lines.append(line)
+            line += text.count("\n", start, end)
+            start = end
         yield Batch(records, lines)
         kept = text.rfind("\n", 0, start) + 1  # whole lines, for the sake of columns
         text, start = text[kept:], start - kept

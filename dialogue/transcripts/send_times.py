@@ -9,7 +9,8 @@ from dialogue.core.errors import BadValue
 from dialogue.core.names import fold
 from dialogue.core.notation import excerpt
 from dialogue.core.times import read_time, write_time
-from dialogue.transcripts.records import Batch, Record, TranscriptError, Unreadable
+from dialogue.transcripts.dates import Dates
+from dialogue.transcripts.records import Batch, ReadError, Record, TranscriptError
 from dialogue.transcripts.text import Text
 from dialogue.transcripts.transcript import Transcript
 
@@ -28,13 +29,14 @@ class SendTimes:
     def __init__(self, path: str | PathLike[str] | None, transcript: Transcript) -> None:
         self._name, self._transcript = str(path), transcript
         self.given = path is not None
-        self._rows = {row.number: row for row in self._read()} if self.given else {}
+        self._rows = {row.number: row for row in self._settled(list(self._read()))} if self.given else {}
 
     def stamp(self, batch: Batch, numbers: Sequence[int]) -> None:
         for record, number in zip(batch.records, numbers, strict=True) if self.given else ():
             if row := self._rows.pop(number, None):
                 self._require_same(row, record)
                 record["time"] = row.time
+                self._transcript.dates.note_move_at(read_time(row.time))
 
     def finish(self) -> None:
         for row in self._rows.values():
@@ -52,7 +54,7 @@ class SendTimes:
                 lines = "".join(chunk.text for chunk in Text(file, None).chunks()).splitlines()
         except OSError as error:
             raise TranscriptError(self._name, None, error.strerror or str(error)) from None
-        except Unreadable as error:
+        except ReadError as error:
             raise TranscriptError(self._name, error.line, error.cause) from None
         seen: set[int] = set()
         for line, text in enumerate(lines, 1):
@@ -69,14 +71,25 @@ class SendTimes:
                 )
             seen.add(number)
             time, speaker, _, locution = (*cells[1:], "", "", "", "")[:4]
-            try:
-                yield from (
-                    [_Row(line, number, write_time(read_time(time)), speaker, locution)] if time else []
-                )
-            except BadValue as error:
-                raise TranscriptError(self._name, line, f"{excerpt(time)} {error}") from None
+            if time:
+                yield _Row(line, number, time, speaker, locution)
         if not seen:
             raise TranscriptError(self._name, None, "no row starts with a message's number, and its time")
+
+    def _settled(self, rows: list[_Row]) -> Iterator[_Row]:
+        """With their times in ISO 8601."""
+
+        def refuse(error: ReadError) -> None:
+            raise TranscriptError(self._name, error.line, error.cause)
+
+        batch = Batch([{"time": row.time} for row in rows], [row.line for row in rows])
+        dates = Dates(["time"], self._transcript.reading.time_format)
+        (batch,) = dates.settled([batch], {"time": 1}, refuse, self._transcript.notes.setdefault)
+        for row, record in zip(rows, batch.records, strict=True):
+            try:
+                yield row._replace(time=write_time(read_time(record["time"])))
+            except BadValue as error:
+                raise TranscriptError(self._name, row.line, f"{excerpt(row.time)} {error}") from None
 
     def _require_same(self, row: _Row, record: Record) -> None:
         """The times of another run would make deadlines seem kept, or missed."""

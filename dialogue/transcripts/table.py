@@ -4,15 +4,16 @@ import csv
 import io
 import json
 import re
-from collections import Counter
-from collections.abc import Callable, Iterable, Iterator
+from collections import Counter, deque
+from collections.abc import Callable, Container, Iterable, Iterator
 from itertools import chain, islice
 from typing import Any, Protocol
 
+from dialogue.core.data import DECODER
 from dialogue.core.limits import LINE_LENGTH
 from dialogue.core.names import counted
-from dialogue.core.notation import excerpt
-from dialogue.transcripts.records import Batch, Record, Unreadable
+from dialogue.core.notation import excerpt, scalar
+from dialogue.transcripts.records import Batch, ReadError, Record, Skip
 from dialogue.transcripts.text import Chunk
 
 _SEPARATORS = ",;\t|"
@@ -20,78 +21,149 @@ TITLE_LINES = 100
 _QUOTING = "a cell that starts with a quotation mark must end with one, and double those inside it"
 # What a spreadsheet would run as a formula is written after an apostrophe, which reading takes off.
 _FORMULA = re.compile(r"'*(?:[\t\r\n]|\s*(?:[=@＝＠＋－]|[-+](?!\d*(?:\.\d+)?\Z)))")
+_JSON_COLUMN = " (JSON)"  # after a column's name: its cells are JSON text, which tells "1" from 1
 
 
 class Vocabulary(Protocol):
+    has_json_columns: bool
+
     def is_header(self, cells: list[str]) -> bool: ...
 
     def is_locution(self, cell: str) -> bool: ...
 
+    def holds_locution(self, column: str) -> bool: ...
 
-def read(chunks: Iterable[Chunk], words: Vocabulary, note: Callable[[str], None]) -> Iterator[Batch]:
-    last = line = 0  # of the text read so far, and of the start of the current row
+    def holds_json(self, column: str) -> bool: ...
 
-    def lines() -> Iterator[str]:
-        nonlocal last
-        size = 0  # of the chunks that lie wholly within one row
-        for chunk in chunks:
-            if size > LINE_LENGTH:
-                raise Unreadable(line, f"a row may have at most {LINE_LENGTH:,} characters: {_QUOTING}")
-            last, began = chunk.lines.stop - 1, line
-            yield from io.StringIO(chunk.text)
-            size = size + len(chunk.text) if line and line == began else 0
 
-    source = lines()
-    above, header, separator = _header(source, words)
+def read(
+    chunks: Iterable[Chunk], words: Vocabulary, skip: Skip, note: Callable[[str], None]
+) -> Iterator[Batch]:
+    source = _Lines(chunks)
+    above, header, separator = _header(source.starting_at(1), words)
     table = _Table(header, separator, words, len(above))
     for number, title in enumerate(above[:-1], 1):
         if table.looks_like_move(title):
-            raise Unreadable(
-                number, f"this looks like a move, but the header is below it, on line {len(above)}"
+            skip(
+                ReadError(number, f"this looks like a move, but the header is below it, on line {len(above)}")
             )
     if titles := sum(bool(line.strip(f"{_SEPARATORS} \n")) for line in above[:-1]):
         note(f"{counted(titles, 'line')} above the header passed over")
-    rows = csv.reader(source, delimiter=separator, skipinitialspace=True, strict=True)
-    batch: list[Record] = []
+    records: list[Record] = []
     numbers: list[int] = []
-    line = len(above) + 1
-    try:
-        for row in rows:
-            end = len(above) + rows.line_num
-            if row == header:
-                note("a repeated header was passed over")
-            elif line == len(above) + 1 and separator == "|" and not "".join(row).strip("-: "):
-                pass  # Markdown's rule under the header
-            elif record := table.record(row, line, several_lines=end > line):
-                batch.append(record)
+    for line, row, several_lines in source.rows(len(above) + 1, separator):
+        if not isinstance(row, csv.Error) and table.is_header(row):
+            note("a repeated header was passed over")
+            yield Batch(records, numbers)
+            table, records, numbers = _Table(row, separator, words, line), [], []
+            continue
+        try:
+            if isinstance(row, csv.Error):
+                raise ReadError(line, f"{_QUOTING} ({row})")
+            if record := table.record(row, line, several_lines):
+                records.append(record)
                 numbers.append(line)
-            line = end + 1
-            if line > last or len(batch) == 1000:  # never hold a move back while waiting for input
-                yield Batch(batch, numbers)
-                batch, numbers = [], []
-    except (csv.Error, Unreadable) as error:
-        yield Batch(batch, numbers)
-        raise error if isinstance(error, Unreadable) else Unreadable(line, f"{_QUOTING} ({error})") from None
+        except ReadError as error:
+            skip(error)
+            source.go_back = several_lines
+        if source.is_spent or len(records) == 1000:  # never hold a move back while waiting for input
+            yield Batch(records, numbers)
+            records, numbers = [], []
+    yield Batch(records, numbers)
+
+
+class _Lines:
+    """A stray quotation mark takes the lines below it into its row, so those can be read again."""
+
+    def __init__(self, chunks: Iterable[Chunk]) -> None:
+        self._chunks = iter(chunks)
+        self._kept: deque[Chunk] = deque()
+        self._row = 0  # the line on which the current row starts
+        self._size = 0  # of the chunks that lie wholly within that row
+        self.is_spent = False  # the last row ended where the text read so far does
+        self.go_back = False  # to the second line of the last row
+
+    def rows(self, first: int, separator: str) -> Iterator[tuple[int, list[str] | csv.Error, bool]]:
+        """Each with its first line, and whether it has more."""
+        self._row = first
+        while True:
+            before, self.go_back = self._row - 1, False
+            lines = self.starting_at(self._row)
+            reader = csv.reader(lines, delimiter=separator, skipinitialspace=True, strict=True)
+            while not self.go_back:
+                try:
+                    row: list[str] | csv.Error = next(reader)
+                except csv.Error as error:
+                    row = error
+                except StopIteration:
+                    return
+                line, end = self._row, before + reader.line_num
+                self.is_spent = end + 1 >= self._kept[-1].lines.stop
+                yield line, row, end > line
+                self._row, self._size = (line if self.go_back else end) + 1, 0
+
+    def starting_at(self, line: int) -> Iterator[str]:
+        for chunk in list(self._kept):
+            yield from islice(io.StringIO(chunk.text), max(line - chunk.lines.start, 0), None)
+        for chunk in self._chunks:
+            while self._kept and self._kept[0].lines.stop <= self._row:
+                self._kept.popleft()
+            if self._row and len(self._kept) > 1:
+                self._size += len(self._kept[-1].text)
+            if self._size > LINE_LENGTH:
+                raise ReadError(self._row, f"a row may have at most {LINE_LENGTH:,} characters: {_QUOTING}")
+            self._kept.append(chunk)
+            yield from io.StringIO(chunk.text)
 
 
 class _Table:
     def __init__(self, header: list[str], separator: str, words: Vocabulary, line: int) -> None:
-        self.separator, self.words = separator, words
+        self.separator, self.words, self._line = separator, words, line
         width = max(n for n, cell in enumerate(header, 1) if cell.strip())
-        self.names = [_unescaped(cell).strip() or f"column {n}" for n, cell in enumerate(header[:width], 1)]
+        written = [_unescaped(cell).strip() or f"column {n}" for n, cell in enumerate(header[:width], 1)]
+        self.names = [name.removesuffix(_JSON_COLUMN) for name in written]
         if twice := [name for name, times in Counter(self.names).items() if times > 1]:
-            raise Unreadable(line, f"two columns are called {excerpt(twice[0])}; rename or remove one")
+            raise ReadError(line, f"two columns are called {excerpt(twice[0])}; rename or remove one")
+        self._json = [name for name, whole in zip(self.names, written, strict=True) if name != whole]
+        words.has_json_columns |= bool(self._json)
+        self._scalar = [name for name in self.names if name not in self._json and words.holds_json(name)]
+        self._locution = next((n for n, name in enumerate(self.names) if words.holds_locution(name)), 0)
+        self._locutions: set[str] = set()
+
+    def is_header(self, row: list[str]) -> bool:
+        """Joined exports have a header each, perhaps with other columns. A row with a locution is none."""
+        cell = row[self._locution] if len(row) > self._locution else ""
+        if cell in self._locutions:
+            return False
+        if self.words.is_locution(cell) or not self.words.is_header(row):
+            if cell and len(self._locutions) < 1000:
+                self._locutions.add(cell)
+            return False
+        return True
 
     def record(self, row: list[str], line: int, several_lines: bool) -> Record:
+        if line == self._line + 1 and self.separator == "|" and not "".join(row).strip("-: "):
+            return {}  # Markdown's rule under the header
         if len(row) > len(self.names) and any(cell.strip() for cell in row[len(self.names) :]):
             cause = f"this row has {len(row)} cells and the header {len(self.names)}"
-            raise Unreadable(
+            raise ReadError(
                 line, f"{cause}; put text that contains {excerpt(self.separator)} in double quotes"
             )
         if several_lines and any(self.looks_like_move(text) for cell in row for text in cell.split("\n")[1:]):
-            raise Unreadable(line, f"a quoted cell here takes in lines that look like moves: {_QUOTING}")
+            raise ReadError(line, f"a quoted cell here takes in lines that look like moves: {_QUOTING}")
         cells = zip(self.names, row, strict=False)
-        return {name: _unescaped(cell) if cell[0] == "'" else cell for name, cell in cells if cell.strip()}
+        record = {name: _unescaped(cell) if cell[0] == "'" else cell for name, cell in cells if cell.strip()}
+        return self._typed(record, line) if self._json or self._scalar else record
+
+    def _typed(self, record: Record, line: int) -> Record:
+        record |= {name: scalar(record[name]) for name in self._scalar if name in record}
+        for name in (name for name in self._json if name in record):
+            try:
+                record[name] = DECODER.decode(record[name])
+            except (ValueError, RecursionError):
+                cause = f"{excerpt(record[name])} is not JSON, as the header says that {name} is"
+                raise ReadError(line, cause) from None
+        return record
 
     def looks_like_move(self, text: str) -> bool:
         """Whether a line that would be passed over, or taken for text, has a row's shape and a locution."""
@@ -122,7 +194,7 @@ def _header(lines: Iterator[str], words: Vocabulary) -> tuple[list[str], list[st
     rows = ((number, cells) for number, line in enumerate(seen, 1) for cells, _ in _readings(line))
     number, cells = next(((number, cells) for number, cells in rows if len(cells) > 1), (1, []))
     columns = f"; this one has {', '.join(map(excerpt, cells[:12]))}" if cells else ""
-    raise Unreadable(
+    raise ReadError(
         number,
         f"found no moves: a table needs a header row with the columns speaker and locution{columns}. Name "
         "other columns with --map speaker=COLUMN --map locution=COLUMN, or another format with --format",
@@ -133,17 +205,23 @@ def _unescaped(cell: str) -> str:
     return cell[1:] if cell.startswith("'") and _FORMULA.match(cell) else cell
 
 
-def write(records: Iterable[Record], columns: list[str], separator: str) -> Iterator[str]:
+def write(
+    records: Iterable[Record], columns: list[str], separator: str, as_json: Container[str] = ()
+) -> Iterator[str]:
     buffer = io.StringIO()
     writer = csv.writer(buffer, delimiter=separator)  # with its CRLF, it quotes both kinds of line break
-    header = {name: re.sub(r"[\r\n]", " ", name) for name in columns}  # it is read as one line
-    for record in chain([header], records):
-        writer.writerow(_cell(record.get(name)) for name in columns)
+    # The header is read as one line.
+    header = [_cell(re.sub(r"[\r\n]", " ", name) + _JSON_COLUMN * (name in as_json)) for name in columns]
+    rows = ([_cell(record.get(name), name in as_json) for name in columns] for record in records)
+    for row in chain([header], rows):
+        writer.writerow(row)
         yield buffer.getvalue().removesuffix("\r\n") + "\n"
         buffer.seek(0)
         buffer.truncate()
 
 
-def _cell(value: Any) -> str:
-    text = "" if value is None else value if isinstance(value, str) else json.dumps(value, ensure_ascii=False)
+def _cell(value: Any, as_json: bool = False) -> str:
+    if value is None:
+        return ""
+    text = value if isinstance(value, str) and not as_json else json.dumps(value, ensure_ascii=False)
     return f"'{text}" if _FORMULA.match(text) else text

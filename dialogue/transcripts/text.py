@@ -3,11 +3,12 @@
 import codecs
 import io
 import re
-from collections.abc import Iterator
-from typing import NamedTuple
+from collections.abc import Callable, Iterator
+from typing import NamedTuple, cast
 
+from dialogue.core.errors import BadValue
 from dialogue.core.limits import LINE_LENGTH
-from dialogue.transcripts.records import Unreadable
+from dialogue.transcripts.records import Batch, ReadError, Record, Skip
 
 
 class Chunk(NamedTuple):
@@ -16,22 +17,57 @@ class Chunk(NamedTuple):
     lines: range
     text: str
 
-    def numbered(self) -> Iterator[tuple[int, str]]:
-        return enumerate(self.text.removesuffix("\n").split("\n"), self.lines.start)
+
+def by_line(chunk: Chunk, read: Callable[[str], Record | None], skip: Skip) -> Batch:
+    """For a format with a record a line. `read` gives None for a line that has none, or raises BadValue."""
+    records, numbers = [], []
+    for number, line in enumerate(chunk.text.removesuffix("\n").split("\n"), chunk.lines.start):
+        try:
+            if (record := read(line)) is not None:
+                records.append(record)
+                numbers.append(number)
+        except BadValue as error:
+            skip(ReadError(number, f"this line {error}"))
+    return Batch(records, numbers)
 
 
 _BLOCK = 1 << 16
 _ARRAY = re.compile(r"\s*\[\s*\{")
 _CANDIDATES = ("utf-8", "utf-8-sig", "utf-16", "utf-16-le", "utf-16-be", "cp1252")
+WESTERN = "Windows-1252"
+_NOT_WESTERN = re.compile(rb"(?<![A-Za-z\xc0-\xff])[\xc0-\xff]{3,}(?![A-Za-z])")  # a word of accents alone
+_NAME_IT = "name the file's encoding, as in --encoding cp1251"
+_UNDECODED = "\udcff"  # no decoder gives half of a surrogate pair
+codecs.register_error("mark-undecoded", lambda error: (_UNDECODED, cast(UnicodeDecodeError, error).end))
 
 
 class Text:
-    def __init__(self, stream: io.BufferedReader, encoding: str | None = None) -> None:
+    """Reads up to the end of the line that holds byte number `size`, however the file grows meanwhile."""
+
+    def __init__(
+        self, stream: io.BufferedReader, encoding: str | None = None, size: int | None = None
+    ) -> None:
         self.stream = stream
         self.encoding = encoding
         self.bytes_read = 0
+        self._size = size
 
-    def chunks(self) -> Iterator[Chunk]:
+    def chunks(self, skip: Skip | None = None) -> Iterator[Chunk]:
+        """A line that cannot be decoded goes to `skip`, and is left blank."""
+        for chunk in self._chunks():
+            text = chunk.text.replace("\n\ufeff", "\n").removeprefix("\ufeff")  # files may have been joined
+            if _UNDECODED in text:
+                lines = text.split("\n")
+                for n in (n for n, line in enumerate(lines) if _UNDECODED in line):
+                    error = self._undecoded(chunk.lines.start + n)
+                    if not skip or _ARRAY.match(lines[n]) or not text.endswith("\n"):
+                        raise error
+                    skip(error)
+                    lines[n] = ""
+                text = "\n".join(lines)
+            yield Chunk(chunk.lines, text)
+
+    def _chunks(self) -> Iterator[Chunk]:
         newlines = io.IncrementalNewlineDecoder(None, translate=True)
         line, size, in_pieces = 1, 0, False
         pending: list[str] = []
@@ -43,37 +79,54 @@ class Text:
                 if in_pieces or (line == 1 and not size and _ARRAY.match(piece)):
                     in_pieces, end = True, len(piece)
                 elif size + (piece.find("\n") if end else len(piece)) > LINE_LENGTH:
-                    raise Unreadable(line, f"a line may have at most {LINE_LENGTH:,} characters")
+                    raise ReadError(line, f"a line may have at most {LINE_LENGTH:,} characters")
                 if end:
                     lines = range(line, line + piece.count("\n"))
                     yield Chunk(lines, "".join([*pending, piece[:end]]))
                     line, pending, size = lines.stop, [], 0
                 pending.append(piece[end:])
                 size += len(piece) - end
-        except UnicodeError as error:
-            line += error.object[: error.start].count(b"\n") if isinstance(error, UnicodeDecodeError) else 0
-            cause = f"this is not {self.encoding} text; name the file's encoding, as in --encoding cp1251"
-            raise Unreadable(line, cause) from None
+        except UnicodeError:
+            raise self._undecoded(line) from None
         if size:
             yield Chunk(range(line, line + 1), "".join(pending) + "\n")
 
+    def _undecoded(self, line: int) -> ReadError:
+        return ReadError(line, f"this is not {self.encoding} text; {_NAME_IT}")
+
     def _decoded(self) -> Iterator[str]:
         decoder = None
-        while block := self.stream.read1(_BLOCK):
+        while block := self._block():
             # ASCII reads the same in all the candidates, so the choice waits for a block that is not.
             if decoder is None and (self.encoding or not block.isascii() or b"\0" in block):
                 block += b"" if block.endswith((b"\n", b"\0")) else self.stream.readline(_BLOCK)
                 self.encoding = self.encoding or _detect(block)
-                decoder = codecs.getincrementaldecoder(self.encoding)()
+                decoder = codecs.getincrementaldecoder(self.encoding)("mark-undecoded")
             text = decoder.decode(block) if decoder else block.decode("ascii")
             yield text if self.bytes_read else text.removeprefix("\ufeff")
             self.bytes_read += len(block)
         yield decoder.decode(b"", final=True) if decoder else ""
 
+    def _block(self) -> bytes:
+        if self._size is None or (left := self._size - self.bytes_read) > _BLOCK:
+            return self.stream.read1(_BLOCK)
+        block = self.stream.read(max(left, 0))
+        if block and not block.endswith((b"\n", b"\r", b"\n\0")):  # its writer was in the middle of a line
+            block += self.stream.readline(LINE_LENGTH)
+            block += self.stream.read(1) if self.stream.peek(1).startswith(b"\0") else b""
+        return block
+
+
+def may_be_western(data: bytes) -> bool:
+    """Any bytes can be decoded as Windows-1252, but Russian or Greek then has words of accents alone."""
+    return not _NOT_WESTERN.search(data)
+
 
 def _detect(block: bytes) -> str:
     import chardet
 
-    if encoding := chardet.detect(block, include_encodings=_CANDIDATES)["encoding"]:
-        return encoding
-    raise Unreadable(None, "this is not a text file; save a workbook as CSV, and unpack an archive first")
+    if not (encoding := chardet.detect(block, include_encodings=_CANDIDATES)["encoding"]):
+        raise ReadError(None, "this is not a text file; save a workbook as CSV, and unpack an archive first")
+    if encoding == WESTERN and not may_be_western(block):
+        raise ReadError(None, f"this is neither Unicode nor {WESTERN} text; {_NAME_IT}")
+    return encoding

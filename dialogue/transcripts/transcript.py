@@ -1,8 +1,9 @@
 """One transcript, in any format, as batches of moves whose fields have their usual names."""
 
 import io
+import os
 import sys
-from collections.abc import Iterable, Iterator
+from collections.abc import Callable, Iterable, Iterator
 from contextlib import AbstractContextManager, nullcontext
 from itertools import chain, islice
 from os import PathLike
@@ -10,17 +11,23 @@ from typing import cast
 
 from msgspec import Struct, field
 
+from dialogue.core import types as t
+from dialogue.core.data import RepeatedKey
+from dialogue.core.errors import BadValue
 from dialogue.core.names import ENVELOPE, counted, field_key, fold, listed
-from dialogue.core.notation import Argument, excerpt
+from dialogue.core.notation import Argument, excerpt, spells_scalar
 from dialogue.core.protocol import Locution, Rules
 from dialogue.core.values import absent
 from dialogue.messages import reader
 from dialogue.referee.packing import Packing
-from dialogue.transcripts import formats, json_array, json_lines, papers, platforms, table, trips
+from dialogue.transcripts import formats, json_array, json_lines, lookalikes, papers, platforms, table, trips
+from dialogue.transcripts.dates import Dates
 from dialogue.transcripts.formats import Format
 from dialogue.transcripts.mapping import Translation
-from dialogue.transcripts.records import Batch, Record, TranscriptError, Unreadable
-from dialogue.transcripts.text import Chunk, Text
+from dialogue.transcripts.records import Batch, ReadError, Record, TranscriptError
+from dialogue.transcripts.text import WESTERN, Chunk, Text
+
+_HOPELESS = 100  # records at the start of a file, of which none is a move
 
 
 class Reading(Struct):
@@ -30,6 +37,7 @@ class Reading(Struct):
     encoding: str | None = None
     translation: Translation = field(default_factory=Translation)
     dialect: str | None = None  # of ACL or KQML
+    time_format: str | None = None  # one of `dates.FORMATS`, or a pattern for `strptime`
 
 
 class Transcript:
@@ -51,19 +59,40 @@ class Transcript:
         self._locutions = {fold(name): each for name, each in rules.locutions.items()} if rules else {}
         parameters = (each.name for locution in self._locutions.values() for each in locution.parameters)
         self._usual = {field_key(name): name for name in (*parameters, *ENVELOPE)}
+        self._meaningful = set(self._usual)
         self.spelling: dict[str, str] = {}  # the usual name for each name in the file
         self.packing: Packing | None = None  # a reader of batches may set this as it goes
         self._naming = naming or self._named
         self.opening = ""  # its first lines, once reading has begun
         self._paths_found: set[str] = set()
+        # A log that grows is read as it stands now, so that every process sees the same moves.
+        self.size = os.path.getsize(path) if self.path != "-" and os.path.isfile(path) else None
+        self.unreadable: list[ReadError] | None = None  # if a list, reading goes on past a bad record
+        self._faults = 0
+        self.has_json_columns = False
+        self._json = _fields_of_type(t.JSON, rules) if rules else []
+        times = _fields_of_type(t.TIME, rules) if rules else ["time", "reply-by"]
+        self._usual |= {field_key(name): name for name in times}
+        self.dates = Dates(times, reading.time_format)
+        self.lookalike_time: tuple[str, int] | None = None  # a note that may be the time, and its line
+        self.runs = 0  # records that `--each` read as conversations of their own
+        self._quoted: dict[str, bool] = {}  # for each number in the papers' notation, whether it is text
 
     @property
     def bytes_read(self) -> int:
         return self._text.bytes_read if self._text else 0
 
+    @property
+    def is_typed(self) -> bool:
+        """Whether it tells the text "1" from the number 1 without a protocol's help."""
+        return self.format in (Format.JSONL, Format.JSON) or self.has_json_columns
+
     def field(self, name: str) -> str:
         """How the records spell a field."""
         return self._usual.get(field_key(name), name)
+
+    def heeds(self, path: str) -> bool:
+        return ("", field_key(path)) not in self.reading.translation.ignore
 
     def locution(self, name: str) -> Locution | None:
         return self._locutions.get(fold(self.reading.translation.locutions.get(fold(name), name)))
@@ -71,20 +100,29 @@ class Transcript:
     def batches(self) -> Iterator[Batch]:
         try:
             with self._open() as stream:
-                self._text = Text(stream, self.reading.encoding)
-                for batch in self._records(self._text.chunks()):
-                    if not batch.packing:
-                        batch = self._respelled(
-                            self._translated(batch) if self.reading.translation else batch
-                        )
+                self._text = Text(stream, self.reading.encoding, self.size)
+                batches = map(self._with_usual_names, self._records(self._text.chunks(self._skip)))
+                for batch in self.dates.settled(batches, self.fields, self._skip, self.notes.setdefault):
                     self.moves += len(batch.records)
                     if batch.records:
                         yield batch
+                    elif not self.moves and self._faults >= _HOPELESS:
+                        raise ReadError(None, "none of its first records can be read, so the rest was left")
             self._finish()
-        except Unreadable as error:
+        except ReadError as error:
             raise TranscriptError(self.name, error.line, error.cause) from None
         except OSError as error:
             raise TranscriptError(self.name, None, error.strerror or str(error)) from None
+
+    def take_unreadable(self) -> list[ReadError]:
+        found, self.unreadable = self.unreadable or [], []
+        return sorted(found, key=lambda each: each.line or 0)
+
+    def require_some_move(self, batch: Batch) -> None:
+        """A long log with a field in the wrong place gets one error, and not one for each record."""
+        if self.moves >= _HOPELESS:
+            lacking = [name for name in ("speaker", "locution") if name not in self.fields]
+            self.require_move(batch.records[0], batch.lines[0], lacking)
 
     def require_move(
         self, record: Record, line: int, fields: Iterable[str] = ("speaker", "locution")
@@ -113,6 +151,19 @@ class Transcript:
             else open(self.path, "rb")
         )
 
+    def _skip(self, error: ReadError) -> None:
+        if self.unreadable is None:
+            raise error
+        self.unreadable.append(error)
+        self._faults += 1
+
+    def _with_usual_names(self, batch: Batch) -> Batch:
+        if batch.packing:
+            return batch
+        return self._respelled(
+            self._each_record(batch, self._translated) if self.reading.translation else batch
+        )
+
     def _records(self, chunks: Iterator[Chunk]) -> Iterable[Batch]:
         for chunk in chunks:
             if head := list(islice(filter(papers.is_code, io.StringIO(chunk.text)), table.TITLE_LINES)):
@@ -129,27 +180,39 @@ class Transcript:
             case Format.ACL | Format.KQML:
                 return self._expressions(chunks, head)
             case Format.ACL_XML | Format.SPADE:
-                return platforms.read(chunks, platforms.xml)
+                return platforms.read(chunks, platforms.xml, platforms.XML_START, self._skip)
             case Format.TRIPS:
-                return trips.read(chunks, reader.habits("kqml", self.reading.dialect))
+                return trips.read(chunks, reader.habits("kqml", self.reading.dialect), self._skip)
             case Format.JSONL:
-                return json_lines.read(chunks, lambda: self.packing)
+                return json_lines.read(chunks, lambda: self.packing, self._skip)
             case Format.JSON:
-                return json_array.read(chunks)
+                return json_array.read(chunks, self._skip)
             case Format.PAPER:
-                return papers.read(chunks, self._naming)
-        return table.read(chunks, self, self.notes.setdefault)
+                return papers.read(chunks, self._naming, self._skip)
+        return table.read(chunks, self, self._skip, self.notes.setdefault)
 
     def _expressions(self, chunks: Iterator[Chunk], head: list[str]) -> Iterator[Batch]:
         dialect = self.reading.dialect
         habits = reader.habits(self.reading.format or formats.language(self.path, head), dialect)
-        batches = platforms.read(chunks, platforms.expressions(habits))
+        batches = platforms.read(
+            chunks, platforms.expressions(habits), platforms.EXPRESSION_START, self._skip
+        )
         if self.format == Format.ACL and dialect in (None, "jade"):
             return platforms.without_repeats(batches, self.notes.setdefault)
         return batches
 
     def is_locution(self, cell: str) -> bool:
         return self.locution(cell) is not None
+
+    def holds_locution(self, column: str) -> bool:
+        return self._holds(column, "locution")
+
+    def holds_json(self, column: str) -> bool:
+        return any(self._holds(column, field_key(name)) for name in self._json)
+
+    def _holds(self, column: str, key: str) -> bool:
+        path = self.reading.translation.source_of(key)
+        return fold(column) == fold(path) if path else field_key(column) == key
 
     def is_header(self, cells: list[str]) -> bool:
         keys, folded = {field_key(cell) for cell in cells}, {fold(cell) for cell in cells}
@@ -162,20 +225,42 @@ class Transcript:
         return True
 
     def _named(self, name: str, arguments: list[Argument]) -> Record:
+        if not self._locutions:
+            self.require_one_reading(arguments)
         return papers.named(name, arguments, self.locution(name))
 
-    def _translated(self, batch: Batch) -> Batch:
-        translation = self.reading.translation
-        records, lines = [], []
-        for whole, line in zip(batch.records, batch.lines, strict=True):
-            for record in translation.split(whole, line):
-                if translation.keeps(record):
-                    translation.require_one_move(record, line)
-                    records.append(translation.apply(record, self._paths_found))
-                    lines.append(line)
-                else:
-                    self.skipped += 1
-        return Batch(records, lines)
+    def require_one_reading(self, arguments: list[Argument]) -> None:
+        """Only the protocol knows whether `1` and `"1"` are the same value."""
+        for each in (each for each in arguments if spells_scalar(each.value)):
+            if self._quoted.setdefault(each.value, each.quoted) != each.quoted:
+                raise BadValue(
+                    f"has {each.value}, which the file writes both bare and in quotes; name the protocol"
+                )
+
+    def _translated(self, whole: Record, line: int) -> list[Record]:
+        translation, moves = self.reading.translation, []
+        for record in translation.split(whole, line):
+            if translation.keeps(record):
+                translation.require_one_move(record, line, self.notes.setdefault)
+                moves.append(translation.apply(record, self._paths_found))
+            else:
+                self.skipped += 1
+        if translation.each and moves and self.heeds("conversation") and not any(map(self._has_id, moves)):
+            if not translation.holds_dialogue(whole):
+                note = f"each record's {translation.each} were read as one message's, in a single dialogue"
+                self.notes[f"{note}; to tell dialogues apart, give each record a conversation"] = None
+                return moves
+            self.runs += 1
+            name = f"record {self.runs}" + (f" of file {self.order + 1}" if self.order else "")
+            return [_without_conversation(move) | {"conversation": name} for move in moves]
+        return moves
+
+    def _has_id(self, move: Record) -> bool:
+        """Whether it has a conversation, or a field that the user will be asked about."""
+        if any(field_key(name) == "conversation" and not absent(value) for name, value in move.items()):
+            return True
+        notes = {name: value for name, value in move.items() if field_key(name) not in self._meaningful}
+        return any(map(self.heeds, lookalikes.conversations(notes)))
 
     def _respelled(self, batch: Batch) -> Batch:
         spelling = self.spelling
@@ -187,9 +272,21 @@ class Transcript:
                     self.fields.setdefault(spelling[name], line)
         if all(spelling[name] == name for name in names):
             return batch
-        return Batch(
-            [self._renamed(*each) for each in zip(batch.records, batch.lines, strict=True)], batch.lines
-        )
+        return self._each_record(batch, lambda record, line: [self._renamed(record, line)])
+
+    def _each_record(self, batch: Batch, moves_of: Callable[[Record, int], list[Record]]) -> Batch:
+        records, lines = [], []
+        for record, line in zip(batch.records, batch.lines, strict=True):
+            try:
+                moves = moves_of(record, line)
+            except RepeatedKey as error:
+                self._skip(ReadError(line, f"this record holds JSON text that {error}"))
+            except ReadError as error:
+                self._skip(error)
+            else:
+                records += moves
+                lines += [line] * len(moves)
+        return Batch(records, lines)
 
     def _renamed(self, record: Record, line: int) -> Record:
         renamed = {self.spelling[name]: value for name, value in record.items()}
@@ -200,22 +297,26 @@ class Transcript:
         for name, value in record.items():
             if not absent(value) and renamed.setdefault(usual := self.spelling[name], value) != value:
                 cause = f"{excerpt(source[usual])} and {excerpt(name)} name the same field, and disagree"
-                raise Unreadable(line, f"{cause}; choose one with --map {usual}={name}")
+                raise ReadError(line, f"{cause}; choose one with --map {usual}={name}")
             if not absent(value):
                 source[usual] = name
         return renamed
 
     def _finish(self) -> None:
-        if not self.moves:
+        if not self.moves and not self._faults:
             skipped = f" after the filters skipped {counted(self.skipped, 'record')}" if self.skipped else ""
-            raise Unreadable(None, f"the transcript is empty: it has no moves{skipped}")
-        if self._text and not self.reading.encoding and self._text.encoding == "Windows-1252":
+            raise ReadError(None, f"the transcript is empty: it has no moves{skipped}")
+        if self._text and not self.reading.encoding and self._text.encoding == WESTERN:
             self.notes[
                 "read as Windows-1252; if its accents look wrong, name the code page with --encoding"
             ] = None
 
     def go_on_with(self, piece: "Transcript", lines: int) -> bool:
         """Takes in what was learnt of a piece that begins after so many lines, if it spells fields alike."""
+        if not self.dates.go_on_with(piece.dates) and self.moves:
+            return False
+        if piece.lookalike_time and not self.lookalike_time:
+            self.lookalike_time = piece.lookalike_time[0], lines + piece.lookalike_time[1]
         self.format, self.notes = piece.format, self.notes | piece.notes
         self.moves += piece.moves
         self.skipped += piece.skipped
@@ -226,3 +327,14 @@ class Transcript:
 
     def unused_paths(self) -> set[str]:
         return set(self.reading.translation.fields.values()) - self._paths_found
+
+
+def _without_conversation(move: Record) -> Record:
+    return {name: value for name, value in move.items() if field_key(name) != "conversation"}
+
+
+def _fields_of_type(type: t.Type, rules: Rules) -> list[str]:
+    """The parameters that have this type in every locution."""
+    found = [each.local for locution in rules.locutions.values() for each in locution.parameters]
+    others = {each.name for each in found if t.present(each.type) != type}
+    return list(dict.fromkeys(each.name for each in found if each.name not in others))

@@ -8,10 +8,11 @@ from decimal import Decimal
 from dialogue.core.terms import Unclosed
 from dialogue.messages import reader
 from dialogue.transcripts import platforms
-from dialogue.transcripts.records import Batch, Record
+from dialogue.transcripts.records import Batch, Record, Skip
 from dialogue.transcripts.text import Chunk
 
 START = re.compile(r"\s*<(?:[RS]\s+[TRS]|LOG\s+[A-Z]+)=")
+_MESSAGE = re.compile(r"<[RS]\s+[TRS]=")
 _TAG = re.compile(r"<(/?\w*)([^<>]*+)>")
 _ATTRIBUTE = re.compile(r'\b(\w+)="([^"]+)"')
 _ELAPSED = re.compile(r"(\d{1,9}):(\d\d):(\d\d(?:\.\d{1,9})?)")
@@ -19,7 +20,7 @@ _SENT = "sent on"  # no parameter's name has a space
 _WAIT = 100  # messages, for one to be sent on
 
 
-def read(chunks: Iterable[Chunk], habits: reader.Habits) -> Iterator[Batch]:
+def read(chunks: Iterable[Chunk], habits: reader.Habits, skip: Skip) -> Iterator[Batch]:
     def step(text: str, start: int, whole: bool) -> tuple[Record | None, int]:
         if (end := reader.skip(text, start)) > start:
             return None, end
@@ -32,7 +33,7 @@ def read(chunks: Iterable[Chunk], habits: reader.Habits) -> Iterator[Batch]:
         record, end = reader.read(text, inside, habits, whole)
         return _tagged(record, tag), end
 
-    return _joined(platforms.read(chunks, step))
+    return _joined(platforms.read(chunks, step, _MESSAGE, skip))
 
 
 def _tagged(record: Record, tag: re.Match[str]) -> Record:

@@ -138,11 +138,12 @@ def test_a_write_that_is_cut_short_leaves_the_old_file_alone(error, page, monkey
     def fail(*_):
         raise error
 
-    page.write_text("old")
+    fatio.check(FATIO / "restaurant.txt", html=page)
+    page.write_text(old := page.read_text() + "old")
     monkeypatch.setattr(Path, "replace", fail)
     with pytest.raises(type(error)):
         fatio.check(FATIO / "restaurant.txt", html=page)
-    assert [each.read_text() for each in page.parent.iterdir()] == ["old"]
+    assert [each.read_text() for each in page.parent.iterdir()] == [old]
 
 
 def test_no_room_for_the_moves_is_said_plainly(page, monkeypatch):

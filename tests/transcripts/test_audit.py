@@ -155,9 +155,10 @@ extend assert
   oblige reply(speaker)"""
     )
     path = write("log", log(SAYS | {"timestamp": 0}, move("retract", "a", claim="r", timestamp=61)))
-    report = protocol.check(path)
+    with pytest.raises(dialogue.TranscriptError, match="--map time=timestamp"):
+        protocol.check(path)
+    report = protocol.check(path, translation=Translation(ignore=["timestamp"]))
     assert (report.lacking, report.exit_code()) == ({"prompt": "time"}, 0)
-    assert "--map time=timestamp" in report.notes[-1]
     report = protocol.check(path, translation=Translation({"time": "timestamp"}))
     assert [(v.rule, v.late) for v in report.violations] == [("prompt", True)]
     assert (report.unfinished, report.exit_code()) == ([], 1)

@@ -134,6 +134,8 @@ def _note(mark: Mark, move: Record, rules: Rules) -> Note:
     if mark.status == "insincere":
         return Note(mark.status, "Legal, but insincere", [("Why", clipped(mark.message))])
     title = f"Breaks {mark.rule}, " + ("but takes effect" if mark.status == "late" else "and changes nothing")
+    if mark.silent:
+        title = f"A debtor's silence breaks {mark.rule}"
     title += "" if mark.first else " (perhaps only because of an earlier violation)"
     said = rules.wording.get(mark.rule) or _conditions(rules, mark.rule, str(move["locution"]))
     return Note(mark.status, title, [("Rule", clipped(said))] * bool(said) + _explained("Why", mark.message))

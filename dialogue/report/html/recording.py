@@ -11,7 +11,7 @@ from dialogue.core.errors import DialogueError
 from dialogue.report.html.film import MOST_PIECES
 from dialogue.transcripts.court import AboutEnds, AboutMoves
 from dialogue.transcripts.docket import Docket, conversation_id
-from dialogue.transcripts.findings import Insincere, Violation
+from dialogue.transcripts.findings import Insincere, Unfinished, Unreadable, Violation
 from dialogue.transcripts.records import Batch, Record
 
 Kind = tuple[str, str]
@@ -26,6 +26,7 @@ class Mark(NamedTuple):
     message: str
     first: bool
     to: Any
+    silent: bool = False
 
 
 class Case(Struct, eq=False, gc=False):
@@ -53,6 +54,7 @@ class Recording:
         self.cases: list[Case] = []
         self._open: dict[Docket, dict[Any, Case]] = {}  # by id, both as read and as written
         self._tape = TemporaryFile()  # noqa: SIM115  `replay` closes it
+        self._silences: dict[tuple[int, str, int], list[Mark]] = {}  # found after their moves were kept
         self._sizes: list[int] = []
         self._failure = ""  # it waits, so that the check itself can finish
 
@@ -65,9 +67,17 @@ class Recording:
         findings: AboutMoves,
     ) -> AboutMoves:
         marks: dict[int, list[tuple[Any, ...]]] = {}
+        unreadable = set()
         for found in findings:
-            marks.setdefault(found.move, []).append(tuple(_mark(found)))
+            if isinstance(found, Unreadable):
+                unreadable.add(found.move)
+            else:
+                marks.setdefault(found.move, []).append(tuple(_mark(found)))
             yield found
+        if unreadable:
+            kept = [n for n, number in enumerate(numbers) if number not in unreadable]
+            batch = Batch([batch.records[n] for n in kept], [batch.lines[n] for n in kept], batch.packing)
+            numbers = [numbers[n] for n in kept]
         cases, indexes, packing = self._open.setdefault(docket, {}), [], batch.packing
         to_field = packing.attributes.get("to", "") if packing else "to"
         for number, move in zip(numbers, batch.records, strict=True):
@@ -90,9 +100,13 @@ class Recording:
     def concluded(self, docket: Docket, findings: AboutEnds) -> AboutEnds:
         cases = self._open.pop(docket, {})
         for start, found in findings:
-            case = cases[found.conversation]
-            case.unfinished = found.message
-            case.mark(("unfinished", ""), case.moves - 1)
+            case = cases.get(found.conversation)
+            if case and isinstance(found, Unfinished):
+                case.unfinished = found.message
+                case.mark(("unfinished", ""), case.moves - 1)
+            elif case and isinstance(found, Violation):
+                self._silences.setdefault((case.index, found.file, found.move), []).append(_mark(found))
+                case.mark(("late", found.rule), case.moves - 1)
             yield start, found
 
     def replay(self, wanted: Container[int]) -> Iterator[tuple[int, Record, int, str, int, list[Mark]]]:
@@ -107,7 +121,9 @@ class Recording:
                     if index in wanted:
                         if fields:
                             move = {k: v for k, v in zip(fields, move, strict=True) if v is not None}
-                        yield index, move, number, file, line, [Mark(*m) for m in marks.get(number, ())]
+                        found = [Mark(*each) for each in marks.get(number, ())]
+                        found += self._silences.get((index, file, number), ())
+                        yield index, move, number, file, line, found
 
     def _keep(self, *data: Any) -> None:
         try:
@@ -124,4 +140,6 @@ def _mark(found: Violation | Insincere) -> Mark:
     to = found.record.get("to")
     if isinstance(found, Insincere):
         return Mark("insincere", "", found.message, True, to)
-    return Mark("late" if found.late else "violation", found.rule, found.message, found.first, to)
+    return Mark(
+        "late" if found.late else "violation", found.rule, found.message, found.first, to, found.silent
+    )

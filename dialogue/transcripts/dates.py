@@ -1,0 +1,239 @@
+"""The times of one file, read together, since one value can settle how the others are meant.
+
+`1/15/2024` shows that its column puts the month first, and a bare `2024` among dates is not a number of
+seconds. What is settled here is written into the record in ISO 8601. What stays doubtful is unreadable.
+"""
+
+import pickle
+import re
+from collections.abc import Callable, Iterable, Iterator
+from contextlib import suppress
+from datetime import datetime
+from decimal import Decimal
+from itertools import chain
+from tempfile import TemporaryFile
+from typing import Any
+
+from dialogue.core.errors import AmbiguousValue, BadValue, DialogueError
+from dialogue.core.names import fold, listed
+from dialogue.core.notation import excerpt
+from dialogue.core.times import SECOND, UNITS, read_time, write_time
+from dialogue.core.values import absent
+from dialogue.transcripts.records import Batch, ReadError, Record, Skip
+
+_DAY_FIRST, _MONTH_FIRST = "day-first", "month-first"
+_MICROSECONDS: dict[str, int | Decimal] = {
+    "s": SECOND,
+    "ms": 1000,
+    "us": 1,
+    "ns": Decimal("0.001"),
+    "spreadsheet": UNITS["d"],
+}
+_SPREADSHEET_START = -25_569 * UNITS["d"]  # its day 0 is 30 December 1899
+FORMATS = (_DAY_FIRST, _MONTH_FIRST, *_MICROSECONDS)
+
+_YEAR_2000, _YEAR_2100 = 946_684_800 * SECOND, 4_102_444_800 * SECOND
+_SMALL = 10**8 * SECOND  # a time before 1973 counts seconds from the start of something else
+_NUMBER = re.compile(r"[+-]?\d{1,30}(?:\.\d{1,30})?")
+_DAY_AND_MONTH = re.compile(r"(?:[A-Za-z]{2,9}\.?,? +)?(\d\d?)([/.-])(\d\d?)\2(\d{4}|\d\d)(?!\d),? *(.*)")
+_TIME_OF_DAY = re.compile(r"\d\d?:\d\d(?::\d\d(?:[.,]\d+)?)? ?(?:[AaPp][Mm])? ?(?:Z|UTC|[+-]\d\d:?\d\d)?")
+_DATE_FIELDS = ("date", "day")
+_CHOICES = listed([*FORMATS, "a pattern such as '%Y-%m-%d %H%M'"])
+_SETTLE = f"Or say how times are written, with --time-format and {_CHOICES}"
+
+
+def require_format(format: str | None) -> None:
+    if format is not None and format not in FORMATS and "%" not in format:
+        raise DialogueError(f"a time format is {_CHOICES}")
+
+
+class Dates:
+    """`format` is one of FORMATS or a pattern for `strptime`, if the user has said how times are written."""
+
+    def __init__(self, fields: Iterable[str], format: str | None) -> None:
+        require_format(format)
+        self.fields, self._format = list(fields), format
+        self.latest: int | None = None  # of the moves' own times
+        self.has_times = False  # some move says when it was made, however badly
+        self._orders: dict[str, set[str]] = {}  # by field: the orders of day and month that it has shown
+        self._relied_on_order: set[str] = set()
+        self._has_dates = False
+        self.first_small: tuple[int, str, Any] | None = None  # the line, field and value of a small number
+
+    def settled(
+        self, batches: Iterable[Batch], names: dict[str, int], skip: Skip, note: Callable[[str], object]
+    ) -> Iterator[Batch]:
+        """`names` has the fields of the file so far."""
+        batches = iter(batches)
+        for batch in batches:
+            if names.keys().isdisjoint(self.fields):
+                yield batch
+                continue
+            doubtful = self._survey(batch, names)
+            for each in self._held_back(batch, batches, doubtful, names) if doubtful else [batch]:
+                yield self._read(each, skip, note)
+
+    def note_move_at(self, time: int) -> None:
+        self.has_times = True
+        if self.latest is None or time > self.latest:
+            self.latest = time
+
+    def go_on_with(self, later: "Dates") -> bool:
+        """Takes in a later piece of the file. False if either could have settled the other's values."""
+        self.latest = max((each for each in (self.latest, later.latest) if each is not None), default=None)
+        self.has_times |= later.has_times
+        self._has_dates |= later._has_dates
+        self.first_small = self.first_small or later.first_small
+        self._orders |= later._orders
+        return not self._orders and not (self._has_dates and self.first_small)
+
+    def _survey(self, batch: Batch, names: Iterable[str]) -> set[str]:
+        """Notes each field's order of day and month. Returns the fields that need one and have shown none."""
+        if "time" in self.fields and (date := next((n for n in names if fold(n) in _DATE_FIELDS), None)):
+            for record in batch.records:
+                _join(record, date, "%" in (self._format or ""))
+        doubtful = set()
+        for field in self.fields if self._format not in (_DAY_FIRST, _MONTH_FIRST) else ():
+            for record in batch.records:
+                if date_parts := _day_and_month(record.get(field)):
+                    shown = self._orders.setdefault(field, set())
+                    first, second = int(date_parts[1]), int(date_parts[3])
+                    if first > 12 >= second or (date_parts[2] == "." and len(date_parts[4]) == 4):
+                        shown.add(_DAY_FIRST)
+                    elif second > 12 >= first:
+                        shown.add(_MONTH_FIRST)
+                    elif first != second:
+                        doubtful.add(field)
+        return {field for field in doubtful if not self._orders[field] and "%" not in (self._format or "")}
+
+    def _held_back(
+        self, first: Batch, rest: Iterator[Batch], doubtful: set[str], names: Iterable[str]
+    ) -> Iterator[Batch]:
+        """Reads ahead until the doubtful fields show their order. That may take the whole file."""
+        with TemporaryFile() as spool:
+            failure, count = None, 0
+            try:
+                for batch in chain([first], rest):
+                    doubtful |= self._survey(batch, names)
+                    pickle.dump(batch, spool)
+                    count += 1
+                    if all(self._orders[field] for field in doubtful):
+                        break
+            except ReadError as error:
+                failure = error
+            spool.seek(0)
+            yield from (pickle.load(spool) for _ in range(count))
+        if failure:
+            raise failure
+
+    def _read(self, batch: Batch, skip: Skip, note: Callable[[str], object]) -> Batch:
+        faults: dict[int, str] = {}  # by the record's place in the batch
+        small: list[tuple[int, str]] = []
+        self.has_times = self.has_times or not all(absent(record.get("time")) for record in batch.records)
+        for field in self.fields:
+            if field in self._relied_on_order and len(self._orders[field]) > 1:
+                cause = f"from here on, {field} has both day-first and month-first dates"
+                raise ReadError(batch.lines[0], f"{cause}; write them all in one way")
+            for place, record in enumerate(batch.records):
+                if (raw := record.get(field)) is None:
+                    continue
+                try:
+                    if self._format or type(raw) is not str or not _is_iso(raw):
+                        record[field] = raw = self._plain(field, raw, note)
+                    time = read_time(raw)
+                except AmbiguousValue as error:
+                    faults[place] = f"{field} is {excerpt(raw)}, but it {error}. {_SETTLE}"
+                    continue
+                except BadValue:  # the referee says so, if it reads the field
+                    continue
+                if time >= _YEAR_2000:
+                    self._has_dates = True
+                elif abs(time) < _SMALL and _number(raw) is not None:
+                    small.append((place, field))
+                    continue
+                if field == "time":
+                    self.note_move_at(time)
+        faults |= self._small_numbers(batch, small)
+        for place in sorted(faults):
+            skip(ReadError(batch.lines[place], faults[place]))
+        if not faults:
+            return batch
+        kept = [place for place in range(len(batch.records)) if place not in faults]
+        return Batch([batch.records[place] for place in kept], [batch.lines[place] for place in kept])
+
+    def _small_numbers(self, batch: Batch, small: list[tuple[int, str]]) -> dict[int, str]:
+        """They are seconds, unless the file has dates too. Then they are more likely dates cut short."""
+        if self._has_dates and self.first_small:
+            line, field, raw = self.first_small
+            raise ReadError(line, _among_dates(field, raw))
+        if self._has_dates:
+            return {place: _among_dates(field, batch.records[place][field]) for place, field in small}
+        for place, field in small:
+            raw = batch.records[place][field]
+            self.first_small = self.first_small or (batch.lines[place], field, raw)
+            if field == "time":
+                self.note_move_at(read_time(raw))
+        return {}
+
+    def _plain(self, field: str, raw: Any, note: Callable[[str], object]) -> Any:
+        """The value in a spelling that needs no context, if there is one."""
+        format = self._format or ""
+        if "%" in format:
+            with suppress(ValueError, re.error):
+                return write_time(read_time(datetime.strptime(str(raw).strip(), format)))
+        if format == "spreadsheet" and isinstance(raw, str):
+            raw = raw.replace(",", ".") if _NUMBER.fullmatch(raw.replace(",", ".").strip()) else raw
+        if (number := _number(raw)) is not None:
+            if format in _MICROSECONDS:
+                start = _SPREADSHEET_START if format == "spreadsheet" else 0
+                return write_time(start + round(number * _MICROSECONDS[format]))
+            for unit, name in ("ms", "milliseconds"), ("us", "microseconds"), ("ns", "nanoseconds"):
+                if _YEAR_2000 <= (time := number * _MICROSECONDS[unit]) < _YEAR_2100:
+                    note(f"{field} was read as {name} since 1970; --time-format names another unit")
+                    return write_time(round(time))
+        elif date_parts := _day_and_month(raw):
+            orders = {format} if format in (_DAY_FIRST, _MONTH_FIRST) else self._orders.get(field, set())
+            if len(orders) == 1:
+                if format not in orders and max(int(date_parts[1]), int(date_parts[3])) <= 12:
+                    self._relied_on_order.add(field)
+                return _year_first(date_parts, _DAY_FIRST in orders)
+        return raw
+
+
+def _join(record: Record, date: str, has_pattern: bool) -> None:
+    """A table often has the date in one column, and the time of day in another."""
+    day, time = record.get(date), record.get("time")
+    if not absent(day) and not absent(time):
+        clock = str(time).strip()
+        if _TIME_OF_DAY.fullmatch(clock) or (has_pattern and len(clock) <= len("093000")):
+            record["time"] = f"{str(day).strip()} {clock}"
+
+
+def _number(raw: Any) -> Decimal | None:
+    if type(raw) in (int, float):
+        return Decimal(repr(raw)) if abs(raw) < 1e30 else None
+    return Decimal(raw) if isinstance(raw, str) and _NUMBER.fullmatch(raw.strip()) else None
+
+
+def _day_and_month(raw: Any) -> re.Match[str] | None:
+    return _DAY_AND_MONTH.fullmatch(raw.strip()) if type(raw) is str and not _is_iso(raw) else None
+
+
+def _is_iso(text: str) -> bool:
+    """A quick test for the usual spelling, which needs nothing settled."""
+    return text[4:5] == "-" and text[:4].isdigit()
+
+
+def _year_first(date_parts: re.Match[str], day_first: bool) -> str:
+    first, _, second, year, rest = date_parts.groups()
+    day, month = (first, second) if day_first else (second, first)
+    if len(year) == 2:
+        year = str(datetime.strptime(year, "%y").year)
+    if rest[1:2] == ":":
+        rest = f"0{rest}"
+    return f"{year}-{month:0>2}-{day:0>2} {rest}".strip()
+
+
+def _among_dates(field: str, raw: Any) -> str:
+    cause = f"{field} is {excerpt(raw)}, but the file's other times are dates, so it may be cut short"
+    return f"{cause}. If it is a number of seconds since 1970, add --time-format s"
