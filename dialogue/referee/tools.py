@@ -1,8 +1,10 @@
 """Legal moves as tools for a language model, in the part of JSON Schema that strict providers all take.
 
 That is one flat object, with every field required, null for an absent one, and no limits on numbers.
+Gemini lists only texts in an `enum`, and OpenAI only those that JSON writes without an escape.
 """
 
+import json
 import re
 from collections.abc import Iterable, Mapping
 from typing import Any
@@ -15,7 +17,11 @@ from dialogue.referee.options import Hole, LegalMove
 from dialogue.referee.schema import Schema, distinct, of_type, unjudged
 
 _ENUM, _ENUM_TEXT = 100, 5_000  # values of one field, and their characters
+_ENUMS, _ENUMS_TEXT = 1_000, 100_000  # the same for a whole tool, within OpenAI's limits
+_NAME = re.compile(r"[A-Za-z_][A-Za-z0-9_-]{0,63}")
+_ESCAPED = re.compile(r'["\\\x00-\x1f\x7f\x85\u2028\u2029]')
 _EXAMPLES = 6
+_DESCRIPTION = 1_000  # characters
 _FORMS: dict[t.Type, str] = {
     t.TIME: "ISO 8601",
     t.DURATION: "in seconds",
@@ -46,13 +52,17 @@ def move_of(rules: Rules, speaker: str, tool: str, arguments: Mapping[str, Any])
 
 
 def _tool_names(names: Iterable[str]) -> dict[str, str]:
-    """A spec's names cannot start with a digit, so those made here are distinct from them."""
-    return {
-        name
-        if re.fullmatch(r"[A-Za-z0-9_-]{1,64}", name)
-        else f"{n}_{re.sub('[^A-Za-z0-9]', '_', name)[:50]}": name
-        for n, name in enumerate(names)
-    }
+    """The spec's name for each name that providers are given."""
+    own = list(names)
+    found = {}
+    for number, name in enumerate(own):
+        given = name
+        if not _NAME.fullmatch(name):
+            given = f"{re.sub('[^A-Za-z0-9]', '_', name)[:50]}_{number}"
+            while given in own:
+                given += "_"
+        found[given] = name
+    return found
 
 
 def _tool(name: str, locution: Locution, moves: list[LegalMove]) -> Schema:
@@ -60,12 +70,14 @@ def _tool(name: str, locution: Locution, moves: list[LegalMove]) -> Schema:
     free = {each.name: Hole(t.present(each.type), optional=True) for each in unjudged(locution)}
     locals = [each.local for each in locution.parameters if each.name != "time"]
     fields = {keys[e.name]: _field(e, [move.get(e.name, free.get(e.name)) for move in moves]) for e in locals}
+    share = 1 / max(len(fields), 1)
+    for each in fields.values():
+        _limit_enum(each, each, share)
     shown = "; ".join(map(str, moves[:_EXAMPLES])) + "; and more" * (len(moves) > _EXAMPLES)
+    description = f"Make the move {locution.name}. Legal now, with you as the first argument: {shown}."
     return {
         "name": name,
-        "description": f"Make the move {locution.name}. Legal now, with you as the first argument: {shown}."[
-            :1000
-        ],
+        "description": description[:_DESCRIPTION],
         "parameters": {
             "type": "object",
             "properties": fields,
@@ -81,12 +93,28 @@ def _field(local: Local, values: list[Any]) -> Schema:
     holes = [each for each in values if isinstance(each, Hole)]
     given = [each for each in values if each is not None and not isinstance(each, Hole)]
     listed = distinct([*given, *(value for hole in holes for value in hole.get("among", ()))])
-    if all("among" in hole for hole in holes) and not t.item_of(type) and type != t.JSON:
-        schema |= {"enum": listed} if 0 < len(listed) <= _ENUM and len(str(listed)) < _ENUM_TEXT else {}
+    if listed and all("among" in hole for hole in holes) and not t.item_of(type) and type != t.JSON:
+        schema["enum"] = listed
     if None in values or any("optional" in hole for hole in holes):
         schema = {"anyOf": [schema, {"type": "null"}]}
     form = _FORMS.get(t.base(type))
     return schema | {"description": f"{type}, {form}" if form else str(type)}
+
+
+def _limit_enum(field: Schema, part: Schema, share: float) -> None:
+    """Takes out an `enum` that a provider would refuse. If it is short, the description has it instead."""
+    for inner in [part["items"]] if "items" in part else part.get("anyOf", ()):
+        _limit_enum(field, inner, share)
+    if "enum" not in part:
+        return
+    values = part["enum"]
+    text = json.dumps(values, ensure_ascii=False)
+    short = len(values) <= min(_ENUM, _ENUMS * share) and len(text) < min(_ENUM_TEXT, _ENUMS_TEXT * share)
+    if short and all(isinstance(each, str) and not _ESCAPED.search(each) for each in values):
+        return
+    del part["enum"]
+    if len(text) < _DESCRIPTION // 2:
+        field["description"] += f"; one of {text}"
 
 
 def _plain(type: t.Type) -> Schema:

@@ -67,7 +67,7 @@ class PydanticAI(Shared):
         parts = iter([*calls, [pydantic_ai.TextPart("done")]])
         agent = pydantic_ai.Agent(
             FunctionModel(lambda messages, info: pydantic_ai.ModelResponse(next(parts))),
-            retries=5,
+            retries=50,
             **self.equipment(tools, self.conversation, speaker, locutions),
         )
         messages = (await agent.run("go")).all_messages()
@@ -85,10 +85,11 @@ class OpenAI(Shared):
             [function_call(n, a, call_id=f"{turn}.{i}") for i, (n, a) in enumerate(each)]
             for turn, each in enumerate(script)
         ]
+        tools = [e if isinstance(e, agents.FunctionTool) else agents.function_tool(e) for e in tools]
         agent = agents.Agent(
             speaker,
             model=ScriptedModel([*calls, [assistant_message("done")]]),
-            tools=refereed(map(agents.function_tool, tools), self.conversation, speaker, locutions),
+            tools=refereed(tools, self.conversation, speaker, locutions),
         )
         result = await agents.Runner.run(agent, "go", run_config=agents.RunConfig(tracing_disabled=True))
         return [item.output for item in result.new_items if isinstance(item, agents.ToolCallOutputItem)]
@@ -258,7 +259,8 @@ def test_the_agent_hears_if_the_host_ended_the_conversation_while_its_tool_ran(f
         host.conversation.close()
         return "asserted"
 
-    assert "rule ended" in run(host, "a", [assert_], [[ASSERT]])[0]
+    (told,) = run(host, "a", [assert_], [[ASSERT]])
+    assert "rule ended" in told and "The tool ran" in told and "asserted" in told
     assert host.conversation.moves() == []
 
 

@@ -1,16 +1,29 @@
 """Checkpoints, interrupts and commands. Each `build` makes new objects, as a new process would."""
 
 import asyncio
+import threading
+import time
+from dataclasses import dataclass
+from typing import Annotated
 
 import pytest
 from langchain.agents import create_agent
-from langchain.agents.middleware import HumanInTheLoopMiddleware
-from langchain.tools import ToolRuntime, tool
+from langchain.agents.middleware import (
+    AgentMiddleware,
+    HumanInTheLoopMiddleware,
+    ModelCallLimitMiddleware,
+    ToolCallLimitMiddleware,
+    after_model,
+)
+from langchain.agents.structured_output import ToolStrategy
+from langchain.tools import BaseTool, InjectedState, ToolRuntime, tool
 from langchain_core.language_models import FakeMessagesListChatModel
 from langchain_core.messages import AIMessage, ToolMessage
+from langchain_core.tools import Tool
 from langgraph.checkpoint.memory import InMemorySaver
 from langgraph.graph import StateGraph
 from langgraph.types import Command, interrupt
+from pydantic import BaseModel
 
 from dialogue import DialogueError
 from dialogue.hosts.adapters.langchain import DialogueState, Refereed, RefereedInOrder
@@ -150,7 +163,7 @@ def test_calls_that_share_an_id_within_a_response_do_not_run(world, kind):
 def test_a_run_that_a_tool_ends_leaves_no_call_unanswered(world):
     direct = tool("assert_", return_direct=True, description="A move.")(world.act)
     state = world.build(RefereedInOrder, calls("assert_ p", "assert_ q"), tools=[direct]).invoke(GO, THREAD)
-    assert (len(told(state)), claims(state)) == (2, ["p"])
+    assert (len(told(state)), claims(state)) == (2, ["p", "q"])
 
 
 @pytest.mark.parametrize("status", ["success", "error"])
@@ -188,3 +201,158 @@ def test_a_checkpoint_made_under_other_rules_is_refused(world):
     state = world.build(Refereed, calls("assert_ p")).invoke(GO, THREAD)
     with pytest.raises(DialogueError, match="other rules"):
         Refereed("haggle", "a").referee(state)
+
+
+@pytest.mark.parametrize("wait", [False, True])
+@pytest.mark.parametrize("ending", ["structured", "limit"])
+def test_a_run_that_ends_with_a_response_makes_all_its_moves_first(world, ending, wait):
+    @dataclass
+    class Answer:
+        claim: str
+
+    move = tool("assert_", description="A move.")(world.act)
+    said = ["assert_ p", "assert_ q", "assert_ r"]
+    middleware, options = [RefereedInOrder("fatio", "a")], {}
+    if ending == "structured":
+        said, options = [*said, "Answer x"], {"response_format": ToolStrategy(Answer)}
+    else:
+        middleware.insert(0, ModelCallLimitMiddleware(run_limit=1))
+    agent = create_agent(Scripted(responses=[calls(*said)]), [move], middleware=middleware, **options)
+    state = asyncio.run(agent.ainvoke(GO)) if wait else agent.invoke(GO)
+    assert world.ran == claims(state) == ["p", "q", "r"]
+    last = "tool" if ending == "structured" else "ai"
+    assert [each.type for each in state["messages"]] == ["human", "ai", "tool", "tool", "tool", last]
+    assert "postponed" not in state
+
+
+def test_calls_that_other_middleware_held_back_are_not_revived(world):
+    limit = ToolCallLimitMiddleware(run_limit=1)
+
+    @after_model(can_jump_to=["end"])
+    def stop(state, runtime):
+        return {"jump_to": "end"}
+
+    world.build(RefereedInOrder, calls("assert_ p", "assert_ q"), before=[stop, limit]).invoke(GO, THREAD)
+    assert world.ran == []
+
+
+@pytest.mark.parametrize("order", [1, -1])
+@pytest.mark.parametrize("locutions", [None, {"assert_": "assert"}])
+def test_tools_that_other_middleware_supplies_are_judged(world, order, locutions):
+    move, look = (tool(name, description="Acts.")(world.act) for name in ("assert_", "look"))
+
+    class Supplying(AgentMiddleware):
+        def wrap_model_call(self, request, handler):
+            return handler(request.override(tools=[*request.tools, move]))
+
+        def wrap_tool_call(self, request, handler):
+            return handler(request if request.tool else request.override(tool=move))
+
+    script = [calls("look x"), calls("assert_ p"), calls("assert_ p"), AIMessage("done")]
+    middleware = [Supplying(), Refereed("fatio", "a", locutions)][::order]
+    state = create_agent(Scripted(responses=script), [look], middleware=middleware).invoke(GO)
+    assert (world.ran.count("p"), claims(state)) == (1, ["p"]) and "F1" in told(state)[-1]
+
+
+@both
+@pytest.mark.parametrize("wait", [False, True])
+def test_a_handoff_carries_the_move_that_ran_beside_it(kind, wait):
+    started = threading.Event()
+
+    def assert_(claim: str) -> str:
+        """A move."""
+        started.set()
+        time.sleep(0.05)
+        return "ok"
+
+    def hand(claim: str) -> Command:
+        """Hands over."""
+        started.wait(30)
+        return Command(goto="next", graph=Command.PARENT)
+
+    model = Scripted(responses=[calls("hand x", "assert_ p")])
+    agent = create_agent(model, [assert_, hand], middleware=[kind("fatio", "a")])
+    graph = StateGraph(DialogueState).add_node("a", agent).add_node("next", lambda state: {})
+    graph = graph.set_entry_point("a").compile()
+    assert claims(asyncio.run(graph.ainvoke(GO)) if wait else graph.invoke(GO)) == ["p"]
+
+
+def slowly(world, started=None):
+    def assert_(claim: str) -> str:
+        """A move."""
+        if started:
+            started.set()
+        time.sleep(0.15)
+        return world.act(claim)
+
+    return [assert_]
+
+
+def test_a_thread_that_outlasts_its_timeout_is_counted(world):
+    started = threading.Event()
+
+    class Impatient(AgentMiddleware):
+        async def awrap_tool_call(self, request, handler):
+            running = asyncio.ensure_future(handler(request))
+            await asyncio.to_thread(started.wait, 30)
+            try:
+                return await asyncio.wait_for(running, 0.01)
+            except TimeoutError:
+                return ToolMessage("slow", tool_call_id=request.tool_call["id"], status="error")
+
+    script = calls("assert_ p"), calls("assert_ p")
+    agent = world.build(Refereed, *script, before=[Impatient()], tools=slowly(world, started))
+    assert claims(asyncio.run(agent.ainvoke(GO, THREAD))) == world.ran == ["p"]
+
+
+@pytest.mark.parametrize("again", [None, GO], ids=["resumed", "new input"])
+def test_a_thread_that_outlasts_its_run_is_counted(world, again):
+    started = threading.Event()
+
+    async def cancel():
+        agent = world.build(Refereed, calls("assert_ p"), tools=slowly(world, started))
+        running = asyncio.create_task(agent.ainvoke(GO, THREAD))
+        await asyncio.to_thread(started.wait, 30)
+        running.cancel()
+        await asyncio.wait([running])
+        assert running.cancelled()
+
+    asyncio.run(cancel())
+    assert claims(world.build(Refereed, calls("assert_ p")).invoke(again, THREAD)) == world.ran == ["p"]
+
+
+@both
+def test_a_move_counts_though_its_step_was_abandoned_for_new_input(world, kind):
+    world.build(kind, calls("assert_ p", "look ask")).invoke(GO, THREAD)
+    state = world.build(kind, calls("assert_ p")).invoke(GO, THREAD)
+    assert claims(state) == world.ran == ["p"]
+
+
+def test_what_is_injected_is_judged_and_a_tool_keeps_its_own_state():
+    class State(DialogueState):
+        topic: str
+
+    class Said(BaseModel):
+        claim: Annotated[str, InjectedState("topic")]
+
+    class Counting(BaseTool):
+        name: str = "assert_"
+        description: str = "A move."
+        args_schema: type = Said
+        uses: int = 0
+
+        def _run(self, claim):
+            self.uses += 1
+            return claim
+
+    model, move = Scripted(responses=[calls("assert_ p"), AIMessage("done")]), Counting()
+    agent = create_agent(model, [move], middleware=[Refereed("fatio", "a")], state_schema=State)
+    state = agent.invoke(GO | {"topic": "t"})
+    assert (told(state), claims(state), move.uses) == (["t"], ["t"], 1)
+
+
+def test_a_tool_with_a_single_input_is_judged_on_it(world):
+    state = world.build(Refereed, calls("assert_ p"), tools=[Tool("assert_", world.act, "A move.")]).invoke(
+        GO, THREAD
+    )
+    assert claims(state) == world.ran == ["p"]

@@ -1,8 +1,12 @@
 import asyncio
+import threading
+import time
+from dataclasses import dataclass
 
 import pytest
 from agents import (
     Agent,
+    FunctionTool,
     RunConfig,
     Runner,
     ToolCallOutputItem,
@@ -71,7 +75,7 @@ def test_a_failure_that_ends_the_run_gives_up_the_floor(talk):
     assert claims(talk) == ["p"]
 
 
-def test_a_call_or_a_result_that_another_guardrail_rejects_does_not_count(talk):
+def test_a_call_that_another_guardrail_rejects_does_not_count_but_one_whose_result_it_hides_does(talk):
     def unless(bad):
         return (
             ToolGuardrailFunctionOutput.reject_content("no") if bad else ToolGuardrailFunctionOutput.allow()
@@ -80,7 +84,7 @@ def test_a_call_or_a_result_that_another_guardrail_rejects_does_not_count(talk):
     before = tool_input_guardrail(lambda data: unless('"p"' in data.context.tool_arguments))
     after = tool_output_guardrail(lambda data: unless(data.output == "q"))
     result = run(build(talk, "p", "q", "r", tool_input_guardrails=[before], tool_output_guardrails=[after]))
-    assert (told(result), claims(talk)) == (["no", "no", "r"], ["r"])
+    assert (told(result), claims(talk)) == (["no", "no", "r"], ["q", "r"])
 
 
 @pytest.mark.parametrize("early", [False, True])
@@ -129,3 +133,84 @@ def test_the_referee_reads_the_arguments_that_the_tool_gets():
     tools = refereed([function_tool(weighed, name_override="assert_")], Conversation(protocol), "a")
     result = run(Agent("a", model=ScriptedModel([[call], [assistant_message("done")]]), tools=tools))
     assert (len(told(result)), heard) == (1, [])
+
+
+def test_a_thread_that_outlasts_its_run_keeps_the_floor_and_is_counted(talk):
+    started, ran = threading.Event(), []
+
+    def assert_(claim: str) -> str:
+        started.set()
+        time.sleep(0.15)
+        ran.append(claim)
+        return claim
+
+    def start():
+        agent = build(talk, "p").clone(tools=refereed([function_tool(assert_)], talk, "a"))
+        return asyncio.create_task(Runner.run(agent, "go", run_config=QUIET))
+
+    async def twice():
+        first = start()
+        await asyncio.to_thread(started.wait, 30)
+        first.cancel()
+        second = await start()
+        await asyncio.wait([first])
+        return told(second)[0]
+
+    assert "F1" in asyncio.run(twice())
+    assert ran == claims(talk) == ["p"]
+
+
+def test_a_tool_that_hands_its_work_to_a_thread_and_times_out_is_counted(talk):
+    ran = []
+
+    async def invoke(context, text):
+        await asyncio.to_thread(lambda: (time.sleep(0.15), ran.append(text)))
+
+    schema = {"type": "object", "properties": {"claim": {"type": "string"}}}
+    tool = FunctionTool("assert_", "", schema, invoke, timeout_seconds=0.05)
+    first, second = told(run(build(talk, "p", "p").clone(tools=refereed([tool], talk, "a"))))
+    assert "timed out" in first and "F1" in second
+    assert (len(ran), claims(talk)) == (1, ["p"])
+
+
+@pytest.mark.parametrize("forestalled", [False, True])
+def test_an_agent_as_a_tool_is_judged_again_when_it_resumes_from_an_approval(talk, forestalled):
+    ran = []
+
+    @dataclass
+    class Said:
+        claim: str
+
+    @function_tool(needs_approval=True)
+    def publish() -> str:
+        ran.append("publish")
+        return "published"
+
+    script = [[function_call("publish", {}, call_id="inner")], [assistant_message("said")]]
+    inner = Agent("inner", model=ScriptedModel(script), tools=[publish])
+    tool = inner.as_tool("assert_", "A move.", parameters=Said)
+    agent = build(talk, "p").clone(tools=refereed([tool], talk, "a"))
+    paused = run(agent)
+    assert claims(talk) == []
+    if forestalled:
+        assert talk.submit({"speaker": "a", "locution": "assert", "claim": "p"})
+    state = paused.to_state()
+    state.approve(paused.interruptions[0])
+    result = run(agent, state)
+    assert (ran, claims(talk), result.final_output) == ([] if forestalled else ["publish"], ["p"], "done")
+    assert ("F1" if forestalled else "said") in told(result)[-1]
+
+
+def test_a_policy_for_approvals_still_sees_the_arguments(talk):
+    async def risky(context, arguments, id):
+        return arguments["claim"] == "q"
+
+    paused = run(build(talk, "p", "q", needs_approval=risky))
+    assert (claims(talk), len(paused.interruptions)) == (["p"], 1)
+
+
+def test_one_tool_can_be_a_move_in_two_conversations(talk):
+    other = Conversation("fatio")
+    agent = build(talk, "p", "p")
+    run(agent.clone(tools=refereed(agent.tools, other, "a")))
+    assert claims(talk) == claims(other) == ["p"]

@@ -1,10 +1,13 @@
 import asyncio
+import threading
+import time
+from concurrent.futures import ThreadPoolExecutor
 from dataclasses import dataclass
 
 import pytest
 from pydantic_ai import Agent, DeferredToolRequests, ModelResponse, TextPart, Tool, ToolCallPart
 from pydantic_ai.capabilities import AbstractCapability
-from pydantic_ai.exceptions import ToolFailed
+from pydantic_ai.exceptions import CallDeferred, ToolFailed
 from pydantic_ai.models.function import FunctionModel
 from pydantic_ai.tools import ToolDefinition
 from pydantic_ai.toolsets import ExternalToolset
@@ -91,3 +94,47 @@ def test_an_external_tool_cannot_be_a_move(talk):
     external = ExternalToolset([ToolDefinition(name="retract")])
     with pytest.raises(DialogueError, match="retract is an external tool"):
         build(talk, assert_, toolsets=[external]).run_sync("go")
+
+
+@pytest.mark.parametrize("fails", [False, True])
+def test_a_thread_that_times_out_keeps_the_floor_and_counts_if_it_succeeds(talk, fails):
+    events = []
+
+    def assert_(claim: str) -> str:
+        events.append("start")
+        time.sleep(0.3 if len(events) == 1 else 0)
+        events.append("end")
+        if fails and len(events) == 2:
+            raise OSError("down")
+        return "ok"
+
+    build(talk, Tool(assert_, timeout=0.1), {"claim": "p"}, {"claim": "p"}, retries=3).run_sync("go")
+    assert (events, claims(talk)) == (["start", "end"] * (2 if fails else 1), ["p"])
+
+
+def test_a_thread_that_outlasts_its_run_and_its_event_loop_is_counted(talk):
+    started, release = threading.Event(), threading.Event()
+
+    def assert_(claim: str) -> str:
+        started.set()
+        release.wait(30)
+        return "ok"
+
+    async def cancel():
+        running = asyncio.create_task(build(talk, assert_, {"claim": "p"}).run("go"))
+        await asyncio.to_thread(started.wait, 30)
+        running.cancel()
+        await asyncio.wait([running])
+
+    with ThreadPoolExecutor(1) as pool, Agent.using_thread_executor(pool):
+        asyncio.run(cancel())
+        release.set()
+    assert claims(talk) == ["p"]
+
+
+def test_a_move_cannot_be_deferred_to_where_it_would_not_count(talk):
+    def assert_(claim: str) -> str:
+        raise CallDeferred
+
+    with pytest.raises(DialogueError, match="assert_ was deferred"):
+        build(talk, assert_, {"claim": "p"}, output_type=[str, DeferredToolRequests]).run_sync("go")

@@ -19,7 +19,7 @@ def world():
     """SPADE changes the process's kind of event loop."""
     policy = asyncio.get_event_loop_policy()
     Container().reset()
-    broken, clock = [], Clock()
+    broken, sent, clock = [], [], Clock()
     platform = Platform(
         on_violation=lambda _, verdict: broken.append(verdict.rule), conversations=Conversations(clock=clock)
     )
@@ -29,11 +29,22 @@ def world():
     def delivered(sender, to, act, thread="t", **metadata):
         metadata = {"performative": act, "protocol": "fipa-request"} | metadata
         message = Message(f"{to}@lab", f"{sender}@lab", "work", thread, metadata)
-        before = agents[to].traces.len()
-        Container().loop.run_until_complete(agents[sender].container.send(message, None))
-        return agents[to].traces.len() > before
+        return send(message)
 
-    yield SimpleNamespace(delivered=delivered, broken=broken, clock=clock, platform=platform)
+    def send(message):
+        sent.append(message)
+        sender, receiver = agents[message.sender.node], agents[message.to.node]
+        before = receiver.traces.len()
+        Container().loop.run_until_complete(sender.container.send(message, None))
+        return receiver.traces.len() > before
+
+    def replied(act, **metadata):
+        reply = sent[-1].make_reply()
+        for name, value in {"performative": act, **metadata}.items():
+            reply.set_metadata(name, value)
+        return send(reply)
+
+    yield SimpleNamespace(delivered=delivered, replied=replied, broken=broken, clock=clock, platform=platform)
     Container().loop.close()
     asyncio.set_event_loop_policy(policy)
 
@@ -76,3 +87,38 @@ def test_a_message_to_an_address_with_a_resource_is_judged_once(world):
     message = Message("d@lab/desk", "c@lab", "work", "t", metadata)
     Container().loop.run_until_complete(sender.container.send(message, None))
     assert (desk.traces.len(), world.broken) == (1, [])
+
+
+NET = {"protocol": "fipa-contract-net"}
+SOON = "+00000000T000010000"
+
+
+@pytest.mark.parametrize("thread", ["t", None])
+@pytest.mark.parametrize(("manager", "bidder"), [("a", "b"), ("a", "outsider"), ("outsider", "a")])
+def test_a_reply_does_not_inherit_the_deadline_that_it_meets(world, manager, bidder, thread):
+    assert world.delivered(manager, bidder, "cfp", thread, **NET, **{"reply-by": SOON, "reply-with": "t"})
+    for act in "propose", "accept-proposal", "inform":
+        assert world.replied(act)
+        world.clock.now += 60
+    assert world.broken == []
+    assert len(world.platform.conversations["t"].moves()) == 4
+
+
+def test_a_reply_can_set_a_deadline_of_its_own(world):
+    assert world.delivered("a", "b", "cfp", **NET, **{"reply-by": SOON})
+    assert world.replied("propose", **{"reply-by": SOON})
+    world.clock.now += 60
+    assert (world.replied("accept-proposal"), world.broken) == (True, ["reply-by"])
+
+
+def test_without_a_thread_each_label_leads_to_its_conversation_and_may_be_used_again(world):
+    said = [
+        ("a", "b", "cfp", {"reply-with": "k1"}),
+        ("b", "a", "propose", {"reply-with": "k2", "in-reply-to": "k1"}),
+        ("a", "b", "accept-proposal", {"reply-with": "k3", "in-reply-to": "k2"}),
+        ("b", "a", "inform", {"in-reply-to": "k3"}),
+    ]
+    other = [("outsider" if s == "a" else s, "outsider" if to == "a" else to, *rest) for s, to, *rest in said]
+    for sender, to, act, labels in (each for pair in zip(said, other, strict=True) for each in pair):
+        assert world.delivered(sender, to, act, None, **NET, **labels), (sender, act)
+    assert [len(world.platform.conversations[id].moves()) for id in ("k1", "k1 (2)")] == [4, 4]

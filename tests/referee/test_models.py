@@ -4,6 +4,7 @@ import json
 import re
 from random import Random
 
+import pytest
 from hypothesis import assume, given
 from jsonschema import Draft202012Validator as Validator
 from llguidance import LLMatcher
@@ -125,3 +126,44 @@ def test_a_briefing_says_what_is_owed_and_keeps_claims_on_their_line(fatio):
     lines = referee.briefing("a").splitlines()
     assert (lines.count("Rules:"), lines[-4]) == (1, "Owed:")
     assert lines[-1].startswith("Legal now, for a: justify")
+
+
+def enums(schema):
+    inner = [
+        *schema.get("properties", {}).values(),
+        *schema.get("anyOf", ()),
+        *filter(None, [schema.get("items")]),
+    ]
+    return [*schema.get("enum", ()), *(value for each in inner for value in enums(each))]
+
+
+@pytest.mark.parametrize("claim", ['say "no"', "two\nlines", "a\\b"])
+def test_a_text_that_needs_an_escape_is_described_and_not_listed(fatio, claim):
+    referee = play(fatio.referee(), move("assert", "a", claim=claim), move("assert", "a", claim="r"))
+    fields = referee.tools("b")[1]["parameters"]["properties"]
+    assert "enum" not in fields["claim"] and json.dumps(claim) in fields["claim"]["description"]
+    assert fields["to"]["enum"] == ["a"]
+
+
+def test_only_texts_are_listed_and_names_start_as_providers_want():
+    referee = spec("""
+        store offered(price: Int)
+        locution offer(price: Int)
+          add offered(price)
+        locution été(price: Int, sûr: Bool, _t__1: 1..3?)
+          known: offered(price) and sûr
+    """).referee()
+    tool = play(referee, move("offer", "a", price=7)).tools("b")[1]
+    price, sure, _ = names = tool["parameters"]["required"]
+    assert enums(tool["parameters"]) == []
+    assert "[7]" in tool["parameters"]["properties"][price]["description"]
+    assert all(re.fullmatch(r"[A-Za-z_][\w-]{0,63}", name, re.ASCII) for name in (tool["name"], *names))
+    assert referee.submit(referee.tool_move("b", tool["name"], {price: 7, sure: True}))
+
+
+def test_a_tool_lists_at_most_a_thousand_values():
+    fields = [f"f{n}" for n in range(11)]
+    values = " ".join(f"v{n}" for n in range(100))
+    rules = f"enum Big: {values}\nlocution say({', '.join(f'{each}: Big' for each in fields)})"
+    (tool,) = spec(rules).referee().tools("a")
+    assert tool["parameters"]["required"] == fields and len(enums(tool["parameters"])) <= 1000

@@ -1,16 +1,55 @@
-"""Which of an agent's tool calls are moves, and what moves they are."""
+"""Which of an agent's tool calls are moves, and what moves they are.
 
-from collections.abc import Collection, Mapping
+A move is read from the values that the tool will get, never from what the model wrote. Where the rules then
+supply a value or read one differently, the tool is given theirs. So it runs with exactly what was judged.
+"""
+
+from collections.abc import Collection, Iterator, Mapping
+from dataclasses import dataclass, field
 from functools import lru_cache
 from secrets import token_hex
 from typing import Any
 
+from dialogue.core import types as t
 from dialogue.core.errors import DialogueError
+from dialogue.core.limits import NESTING
 from dialogue.core.names import field_key, fold, listed
-from dialogue.core.protocol import Locution, Rules
+from dialogue.core.notation import excerpt
+from dialogue.core.protocol import Locution, Parameter, Rules
+from dialogue.core.values import absent, plain
+from dialogue.hosts.adapters.arguments import SCALARS, Arguments, Place, as_data, as_judged
+from dialogue.referee.referee import Referee
 from dialogue.referee.tools import move_of
+from dialogue.referee.verdict import Verdict
 
 Move = dict[str, Any]
+
+
+class Unclear(Exception):
+    """It cannot be told what the tool would run with, so the call is refused."""
+
+    def __init__(self, reason: str) -> None:
+        self.verdict = Verdict(False, "form", f"{reason}.")
+
+
+@dataclass(slots=True)
+class Call:
+    move: Move
+    arguments: Arguments
+    # Where the rules may mean something other than what stands there.
+    unsettled: list[tuple[Parameter, Place]] = field(default_factory=list)
+
+    def settle(self, referee: Referee, move: Move) -> None:
+        """Gives the tool the values that the rules took for this legal move, before it is made."""
+        found = referee._program.form.read(move)
+        values = referee._read(move)[1] if found else {}  # a move to several agents has no one reading
+        for parameter, place in self.unsettled:
+            value = plain(values.get(parameter.name), parameter.local.type)
+            if found and (value is None or value == place.value):
+                continue
+            if not found or not self.arguments.takes(place, value):
+                raise Unclear(f"give {place.alias} a value, of the type that the tool asks for")
+            self.arguments.put(place, value)
 
 
 class ToolMoves:
@@ -20,7 +59,10 @@ class ToolMoves:
         self._rules, self._name, self._mapped = rules, name, dict(locutions or {})
         self._locutions = {fold(each.name): each for each in rules.locutions.values()}
         # Both depend on names alone. They are bounded, since a model can invent names without end.
-        self._locution, self._fields = lru_cache(self._find_locution), lru_cache(self._find_fields)
+        self._locution, self._field = lru_cache(self._find_locution), lru_cache(1024)(self._find_field)
+        self._reading_ids = {
+            each.name for each in rules.locutions.values() if any(p.name == "id" for p in each.parameters)
+        }
         for tool, locution in self._mapped.items():
             if fold(locution) not in self._locutions:
                 raise DialogueError(
@@ -43,22 +85,118 @@ class ToolMoves:
     def is_move(self, tool: str) -> bool:
         return self._locution(tool) is not None
 
-    def move(self, tool: str, arguments: Mapping[str, Any]) -> Move:
-        locution, fields, lacks_id = self._fields(tool, tuple(arguments))
-        move = {"speaker": self._name, "locution": locution} | {f: arguments[a] for f, a in fields.items()}
-        return move | {"id": token_hex(6)} if lacks_id else move
+    def call(self, tool: str, arguments: Arguments) -> Call:
+        """Raises `Unclear`."""
+        locution = self._locution(tool)
+        assert locution is not None
+        call = Call({"speaker": self._name, "locution": locution.name}, arguments)
+        found: dict[str, tuple[Parameter, list[Place]]] = {}
+        outermost = arguments.outermost()
+        for place in outermost:
+            name, parameter = self._named(tool, place)
+            if parameter:
+                found.setdefault(parameter.name, (parameter, []))[1].append(place)
+            elif name and place.value is not None:
+                call.move[name] = as_data(place.value)
+            if not arguments.validated:
+                _spell_out(arguments, place, bool(parameter))
+        # What the tool takes under a parameter's own name is that parameter, whatever its objects hold.
+        taken = {name for name, (_, places) in found.items() if any(map(_given, places))}
+        for place in outermost:
+            if not isinstance(place.value, SCALARS) and not self._named(tool, place)[1]:
+                for parameter, inner in self._nested(tool, arguments, place, taken, False, NESTING):
+                    found.setdefault(parameter.name, (parameter, []))[1].append(inner)
+        for parameter, places in found.values():
+            _read(call, parameter, places)
+            if parameter.name not in call.move and (stray := next((e for e in outermost if e.stray), None)):
+                raise Unclear(f"the tool has no argument {excerpt(stray.name)}")  # it may be another name
+        if locution.name in self._reading_ids:
+            call.move.setdefault("id", token_hex(6))
+        return call
+
+    def _nested(
+        self, tool: str, arguments: Arguments, outer: Place, taken: set[str], repeated: bool, depth: int
+    ) -> Iterator[tuple[Parameter, Place]]:
+        if not depth:
+            raise Unclear(f"the arguments are nested more than {NESTING} deep")
+        for place, several in arguments.inside(outer):
+            _, parameter = self._named(tool, place)
+            if parameter and (parameter.implicit or parameter.name in taken):
+                continue
+            _spell_out(arguments, place, bool(parameter))
+            if not parameter:
+                yield from self._nested(tool, arguments, place, taken, repeated or several, depth - 1)
+            elif repeated or several:
+                raise Unclear(f"a move has one {parameter.name}, so make one call for each")
+            else:
+                yield parameter, place
+
+    def _named(self, tool: str, place: Place) -> tuple[str | None, Parameter | None]:
+        """A spec may use a field's name in Python, or the alias that the model writes."""
+        by_alias = self._field(tool, place.alias)
+        if by_alias[1] or place.alias == place.name:
+            return by_alias
+        by_name = self._field(tool, place.name)
+        return by_name if by_name[1] else by_alias
 
     def _find_locution(self, tool: str) -> Locution | None:
         name = self._mapped.get(tool) or move_of(self._rules, self._name, tool, {})["locution"]
         return self._locutions.get(fold(name))
 
-    def _find_fields(self, tool: str, arguments: tuple[str, ...]) -> tuple[str, dict[str, str], bool]:
-        """The locution, the argument for each field, and whether the move needs an id of our making."""
+    def _find_field(self, tool: str, argument: str) -> tuple[str | None, Parameter | None]:
+        """The move's field for an argument, unless it is the host's to give; and its parameter, if any."""
         locution = self._locution(tool)
         assert locution is not None
+        _, _, *fields = move_of(self._rules, self._name, locution.name, {argument: None})
+        if not fields:
+            return None, None
+        key = field_key(fields[0])
+        parameter = next((each for each in locution.parameters if field_key(each.name) == key), None)
         # Unless the rules read it, a tool's `id` is that of something else, such as an order.
-        reads_id = any(each.name == "id" for each in locution.parameters)
-        kept = {name: name for name in arguments if reads_id or field_key(name) != "id"}
-        fields = move_of(self._rules, self._name, locution.name, kept)
-        del fields["speaker"], fields["locution"]
-        return locution.name, fields, reads_id and "id" not in map(field_key, fields)
+        return (None if key == "id" and not parameter else fields[0]), parameter
+
+
+def _given(place: Place) -> bool:
+    return place.declared and not absent(place.value)
+
+
+def _spell_out(arguments: Arguments, place: Place, is_parameter: bool) -> None:
+    """Sends what the tool would make of a parameter, or of an object that may hold one."""
+    if (embedded := arguments.embedded(place)) is not None:
+        arguments.put(place, embedded)
+    default = arguments.default(place)
+    items = default if isinstance(default, list) else [default]
+    if default is not None and (is_parameter or any(each and isinstance(each, dict) for each in items)):
+        arguments.put(place, default)
+
+
+def _read(call: Call, parameter: Parameter, places: list[Place]) -> None:
+    name, arguments = parameter.name, call.arguments
+    for place in places:
+        if not place.declared:
+            _check_spelling(name, place, places)
+        if absent(value := as_judged(place.value)):
+            continue
+        if call.move.setdefault(name, value) != value:
+            raise Unclear(f"the call gives {name} more than once, and the values disagree")
+        is_spelt = isinstance(place.value, str) and not _is_text(parameter.local.type)
+        if is_spelt and not arguments.wants_text(place):  # a tool might take "false" for true
+            call.unsettled.append((parameter, place))
+    if name not in call.move and (parameter.default or parameter.within):
+        call.unsettled += [(parameter, place) for place in places]
+
+
+def _check_spelling(name: str, place: Place, places: list[Place]) -> None:
+    """A tool that does not declare an argument may not find it, and use a value of its own instead."""
+    if declared := next((each for each in places if each.declared), None):
+        if place.holder is declared.holder or absent(declared.value):
+            raise Unclear(f"the tool takes {name} as {declared.alias}, so write it there alone")
+    elif place.stray:
+        raise Unclear(f"the tool has no argument {excerpt(place.name)}")
+    elif place.name.replace("_", "-") != name.replace("_", "-"):
+        raise Unclear(f"write {excerpt(place.name)} as {name}")
+
+
+def _is_text(type: t.Type) -> bool:
+    type = t.present(type)
+    return not (isinstance(type, t.Ints) or type == t.BOOL or t.item_of(type))

@@ -5,19 +5,22 @@ really gets, and sees a failure that another capability would turn into a result
 """
 
 from collections.abc import Mapping
+from copy import copy, deepcopy
 from dataclasses import dataclass, replace
+from functools import partial
 from typing import Any
 
 from dialogue.core.errors import DialogueError, extra
 from dialogue.hosts import Conversation
 from dialogue.hosts.adapters import serial
-from dialogue.hosts.adapters.calls import ToolMoves
+from dialogue.hosts.adapters.arguments import Arguments, with_defaults
+from dialogue.hosts.adapters.calls import ToolMoves, Unclear
 
 with extra("pydantic-ai"):
-    from pydantic_ai import ModelRetry, RunContext
+    from pydantic_ai import CallDeferred, ModelRetry, RunContext
+    from pydantic_ai._function_schema import FunctionSchema
     from pydantic_ai.capabilities import AbstractCapability
     from pydantic_ai.toolsets import AbstractToolset, FunctionToolset, ToolsetTool, WrapperToolset
-    from pydantic_core import to_jsonable_python
 
 
 class Refereed(AbstractCapability[Any]):
@@ -63,17 +66,27 @@ class _Toolset(WrapperToolset[Any]):
     ) -> Any:
         if not self.speaker.is_move(name):
             return await self.wrapped.call_tool(name, tool_args, ctx, tool)
-        move = self.speaker.move(name, _arguments(tool, tool_args))
-        leave = await serial.take(self.conversation)
+        function = _function(tool)
+        tool_args, arguments = _arguments(tool, function, tool_args)
         try:
-            verdict, make = serial.judge(self.conversation, move)
-            if verdict.ok:
-                result = await self.wrapped.call_tool(name, tool_args, ctx, tool)
-                if verdict := make():
-                    return result
-            raise ModelRetry(verdict.advice)
+            call = self.speaker.call(name, arguments)
+        except Unclear as refusal:
+            raise ModelRetry(refusal.verdict.advice) from None
+        turn = await serial.take(self.conversation)
+        try:
+            if not (verdict := turn.judge(call)):
+                raise ModelRetry(verdict.advice)
+            if function and not function.is_async:
+                tool = _calling(tool, partial(turn.in_thread, function.function))
+            run = partial(self.wrapped.call_tool, name, tool_args, ctx, tool)
+            return turn.finish(await (run() if function else turn.elsewhere(run)))
+        except CallDeferred:
+            raise DialogueError(
+                f"the move {name} was deferred, so it would run where the referee cannot count it; "
+                "raise ApprovalRequired to make it wait"
+            ) from None
         finally:
-            leave()
+            turn.leave()
 
     def _registered(self) -> list[str]:
         """With those that `prepare` hides for now."""
@@ -90,11 +103,32 @@ def _in_order(tool: ToolsetTool[Any]) -> ToolsetTool[Any]:
     return replace(tool, tool_def=replace(tool.tool_def, sequential=True))
 
 
-def _arguments(tool: ToolsetTool[Any], validated: dict[str, Any]) -> dict[str, Any]:
-    """As the model sees them: where a tool takes one object, its fields are the arguments."""
-    arguments: dict[str, Any] = to_jsonable_python(validated, fallback=str)
-    if len(arguments) == 1:
-        ((name, value),) = arguments.items()
-        if isinstance(value, dict) and name not in tool.tool_def.parameters_json_schema.get("properties", ()):
-            return value
-    return arguments
+def _function(tool: Any) -> FunctionSchema | None:
+    """The Python function behind a tool, if it has one. Each combined toolset adds a layer around it."""
+    while hasattr(tool, "source_tool"):
+        tool = tool.source_tool
+    found = getattr(getattr(tool, "call_func", None), "__self__", None)
+    return found if isinstance(found, FunctionSchema) else None
+
+
+def _calling(tool: Any, function: Any) -> Any:
+    """A copy of the tool that calls another function. Timeouts lie between a toolset and its function."""
+    if hasattr(tool, "source_tool"):
+        return replace(tool, source_tool=_calling(tool.source_tool, function))
+    schema = copy(tool.call_func.__self__)
+    schema.function = function
+    return replace(tool, call_func=schema.call)
+
+
+def _arguments(
+    tool: ToolsetTool[Any], function: FunctionSchema | None, given: dict[str, Any]
+) -> tuple[dict[str, Any], Arguments]:
+    """What to call the tool with, and the same to be judged. `given` may be part of the run's history."""
+    if function and function.single_arg_name:  # where a tool takes one object, its fields are the arguments
+        return given, Arguments(given[function.single_arg_name], function.json_schema)
+    if function and function.parameter_fields:
+        values = dict(given)
+        aliases = {name: alias for alias, name in function.parameter_names.items()}
+        return values, Arguments(values, function.json_schema, aliases=aliases)
+    values, schema = deepcopy(given), tool.tool_def.parameters_json_schema
+    return values, Arguments(values, with_defaults(schema, function.function) if function else schema, False)

@@ -3,7 +3,10 @@
 import logging
 from asyncio import Task
 from collections.abc import Callable
+from functools import partial
+from itertools import chain, count
 from typing import Any
+from weakref import WeakKeyDictionary, WeakValueDictionary
 
 from dialogue import api
 from dialogue.core.errors import BadValue, DialogueError, extra
@@ -41,6 +44,9 @@ class Platform:
         self._on_violation, self._setting = on_violation, setting
         self.conversations = conversations or Conversations()
         self.members: set[str] = set()
+        # Both last only as long as `conversations` keeps the conversation.
+        self._labels = WeakValueDictionary[tuple[str | None, ...], Conversation]()
+        self._deadlines = WeakKeyDictionary[Conversation, dict[tuple[str | None, str | None], str]]()
 
     def admits(self, message: Message) -> bool:
         try:
@@ -54,9 +60,52 @@ class Platform:
         return verdict.ok
 
     def _judge(self, message: Message, record: Record) -> Verdict:
-        id = record.get("conversation") or record.get("in-reply-to") or record.get("reply-with")
+        if self._copies_deadline(record):
+            record = {name: value for name, value in record.items() if name != "reply-by"}
+        id = record.get("conversation") or self._thread(record)
         if id and id in self.conversations:
-            return self.conversations.submit(id, message)
+            verdict = self.conversations.submit(id, record)
+        else:
+            verdict = self._begin(message, record, id)
+        if verdict.ok and id and (conversation := self.conversations.get(id)):
+            self._note(conversation, record)
+        return verdict
+
+    def _thread(self, record: Record) -> str | None:
+        """The conversation of a message that names none, by the labels of those before it."""
+        speaker, to = record.get("speaker"), record.get("to")
+        answers, label = record.get("in-reply-to"), record.get("reply-with")
+        # SPADE's `make_reply` copies `reply-with`, and does not set `in-reply-to`.
+        keys = [(answers, to, speaker), (answers, to), (label, to, speaker), (answers,)]
+        for key in keys:
+            found = self._labels.get(key)
+            if found and self.conversations.get(found.id) is found and (answers or not found.ended):
+                return found.id
+        if answers or not label:
+            return answers
+        if (found := self._labels.get((label, speaker))) and not found.ended:  # one call to several agents
+            return found.id
+        ids = chain([label], (f"{label} ({number})" for number in count(2)))
+        return next(each for each in ids if each not in self.conversations)
+
+    def _copies_deadline(self, record: Record) -> bool:
+        """An outsider's `make_reply` copies the `reply-by` that it was given, which binds nobody else."""
+        if "reply-by" not in record or record.get("speaker") in self.members:
+            return False
+        id = record.get("conversation") or self._thread(record)
+        conversation = self.conversations.get(id) if id else None
+        given = self._deadlines.get(conversation, {}) if conversation else {}
+        return bool(given.get((record.get("to"), record.get("speaker"))) == record["reply-by"])
+
+    def _note(self, conversation: Conversation, record: Record) -> None:
+        speaker, to = record.get("speaker"), record.get("to")
+        if label := record.get("reply-with"):
+            for key in (label,), (label, speaker), (label, speaker, to):
+                self._labels[key] = conversation
+        if "reply-by" in record:
+            self._deadlines.setdefault(conversation, {})[speaker, to] = record["reply-by"]
+
+    def _begin(self, message: Message, record: Record, id: str | None) -> Verdict:
         name = fold(record.get("protocol", ""))
         if not (protocol := self._protocol or (name in api.protocols() and api.load(name))):
             _log.warning("%s's message is not checked: it names no protocol that is known", message.sender)
@@ -69,9 +118,9 @@ class Platform:
         }
         setting |= self._setting
         # A stray message must not begin a conversation, and cast its sender in the leading role.
-        if not (verdict := Conversation(protocol, clock=self.conversations.clock, **setting).check(message)):
+        if not (verdict := Conversation(protocol, clock=self.conversations.clock, **setting).check(record)):
             return verdict
-        return self.conversations.start(protocol, id=id, **setting).submit(message)
+        return self.conversations.start(protocol, id=id, **setting).submit(record)
 
 
 class RefereedAgent(Agent):  # type: ignore[misc]
@@ -81,10 +130,21 @@ class RefereedAgent(Agent):  # type: ignore[misc]
         platform.members.add(self.jid.bare)
 
     def dispatch(self, msg: Message) -> list[Task[Any]]:
-        return list(super().dispatch(msg)) if self.platform.admits(msg) else []
+        if not self.platform.admits(msg):
+            return []
+        msg.make_reply = partial(_make_reply, msg)
+        return list(super().dispatch(msg))
 
     def set_container(self, container: Any) -> None:
         super().set_container(_Outbox(container, self.platform))
+
+
+def _make_reply(message: Message) -> Message:
+    """SPADE's own copies all the metadata, and would give the reply the deadline that it is to meet."""
+    reply = type(message).make_reply(message)
+    for name in [each for each in reply._metadata if fold(each) == "reply-by"]:
+        del reply._metadata[name]
+    return reply
 
 
 class _Outbox:

@@ -1,0 +1,210 @@
+"""A call's arguments as its tool will get them, and each place in them where a value has a name."""
+
+import dataclasses
+import inspect
+import json
+from collections.abc import Callable, Iterator, Mapping
+from copy import deepcopy
+from dataclasses import dataclass, field
+from functools import lru_cache
+from typing import Any
+
+from pydantic_core import to_jsonable_python
+
+from dialogue.referee.schema import Schema
+
+SCALARS = str, int, float, type(None)
+_JSON_TYPES = {str: "string", int: "integer", float: "number", bool: "boolean", list: "array", dict: "object"}
+
+
+@dataclass(slots=True)
+class Place:
+    holder: Any
+    name: str
+    alias: str  # what the model writes
+    value: Any
+    schema: Schema
+    declared: bool  # the tool is known to read it under this name
+    stray: bool = False  # the tool lists its arguments, and this is not among them
+
+
+@dataclass(slots=True)
+class Arguments:
+    """`values` is a dict or an object, and is the tool's own: it runs with whatever is put there.
+
+    They are `validated` if the framework has made them into the very values that a function will get.
+    Otherwise they are JSON for a tool that is known by its schema alone, such as an MCP server's.
+    """
+
+    values: Any
+    schema: Schema
+    validated: bool = True
+    aliases: Mapping[str, str] = field(default_factory=dict)
+    # The whole schema, where that is slow to make, and `schema` only names arguments that are all scalars.
+    describe: Callable[[], Schema] | None = None
+    changed: bool = False
+
+    def outermost(self) -> list[Place]:
+        return list(self._places(self.values, self.schema, self.aliases))
+
+    def inside(self, place: Place) -> Iterator[tuple[Place, bool]]:
+        """The places one level down, and whether each is in one of several items of a list."""
+        return self._inside(place.value, place.schema, False)
+
+    def put(self, place: Place, value: Any) -> None:
+        self.changed, place.value = True, value
+        if isinstance(place.holder, dict):
+            place.holder[place.name] = value
+        else:
+            object.__setattr__(place.holder, place.name, value)
+
+    def takes(self, place: Place, value: Any) -> bool:
+        """Whether the tool expects this JSON value just as it is, and not as a date, say, or an enum."""
+        return not self.validated or _expects(self._described(place), value)
+
+    def wants_text(self, place: Place) -> bool:
+        return any("string" in _types(each) for each in self._options(self._described(place)))
+
+    def _described(self, place: Place) -> Schema:
+        if not self.describe:
+            return place.schema
+        self.schema = self.describe()
+        properties: dict[str, Schema] = self.schema.get("properties", {})
+        return properties.get(place.alias) or properties.get(place.name, {})
+
+    def _inside(self, value: Any, schema: Schema, several: bool) -> Iterator[tuple[Place, bool]]:
+        if isinstance(value, list | tuple | set | frozenset):
+            items = [each["items"] for each in self._options(schema) if isinstance(each.get("items"), dict)]
+            for item in value:
+                yield from self._inside(item, {"anyOf": items}, several or len(value) > 1)
+        elif not isinstance(value, SCALARS):
+            yield from ((each, several) for each in self._places(value, schema, {}))
+
+    def _places(self, holder: Any, schema: Schema, aliases: Mapping[str, str]) -> Iterator[Place]:
+        objects = [each for each in self._options(schema) if each.get("properties")]
+        properties = {
+            name: each if isinstance(each, dict) else {}
+            for option in objects
+            for name, each in option["properties"].items()
+        }
+        if not isinstance(holder, dict):
+            for name, alias in fields_of(type(holder)).items():
+                described = properties.get(alias) or properties.get(name, {})
+                yield Place(holder, name, alias, getattr(holder, name, None), described, True)
+            yield from self._places(getattr(holder, "__pydantic_extra__", None) or {}, {}, {})
+            return
+        closed = bool(objects) and not any(each.get("additionalProperties") for each in objects)
+        for name, value in list(holder.items()):
+            if isinstance(name, str):
+                alias = aliases.get(name, name)
+                described = properties.pop(alias, None)
+                if described is None and self.validated:
+                    described = properties.pop(name, {} if closed else None)
+                declared = described is not None
+                yield Place(holder, name, alias, value, described or {}, declared, closed and not declared)
+        for name, described in properties.items():
+            yield Place(holder, name, name, None, described, True)
+
+    def embedded(self, place: Place) -> Any:
+        """The object that a text spells where the schema has one. MCP servers parse such texts."""
+        if self.validated or not isinstance(place.value, str):
+            return None
+        if not any({"object", "array"} & set(_types(each)) for each in self._options(place.schema)):
+            return None
+        try:
+            found = json.loads(place.value)
+        except (ValueError, RecursionError):
+            return None
+        return found if isinstance(found, dict | list) else None
+
+    def default(self, place: Place) -> Any:
+        """What the schema says that the tool will use for an argument that was left out."""
+        if self.validated or not isinstance(place.holder, dict) or place.name in place.holder:
+            return None
+        return deepcopy(next((e["default"] for e in self._options(place.schema) if "default" in e), None))
+
+    def _options(self, schema: Schema) -> list[Schema]:
+        """The schema, with those that it refers to or combines."""
+        found = [schema]
+        for each in found:
+            parts = [*each.get("anyOf", ()), *each.get("oneOf", ()), *each.get("allOf", ())]
+            if "$ref" in each:
+                target: Any = self.schema
+                for step in each["$ref"].split("/")[1:]:
+                    target = target.get(step, {}) if isinstance(target, dict) else {}
+                parts.append(target)
+            found += [part for part in parts if isinstance(part, dict) and part not in found]
+        return found
+
+
+def _types(schema: Schema) -> list[str]:
+    named = schema.get("type", [])
+    return named if isinstance(named, list) else [named]
+
+
+def _expects(schema: Schema, value: Any) -> bool:
+    if "anyOf" in schema:
+        return any(_expects(each, value) for each in schema["anyOf"])
+    if "$ref" in schema or "format" in schema:
+        return False
+    if isinstance(value, list) and not all(_expects(schema.get("items", {}), each) for each in value):
+        return False
+    types = _types(schema)
+    return not types or _JSON_TYPES[type(value)] in types or (type(value) is int and "number" in types)
+
+
+@lru_cache(maxsize=1024)
+def fields_of(kind: Any) -> dict[str, str]:
+    """The alias of each field of a pydantic model or a dataclass, or else its name again."""
+    fields = getattr(kind, "__pydantic_fields__", None) or getattr(kind, "__fields__", None)
+    if not fields and dataclasses.is_dataclass(kind):
+        fields = {each.name: each.default for each in dataclasses.fields(kind)}
+    return {name: _alias(each) or name for name, each in (fields or {}).items()}
+
+
+def _alias(info: Any) -> str | None:
+    alias = getattr(info, "validation_alias", None) or getattr(info, "alias", None)
+    return next((each for each in getattr(alias, "choices", [alias]) if isinstance(each, str)), None)
+
+
+def defaults_of(function: Callable[..., Any]) -> dict[str, Any]:
+    """A function has these whatever its tool's schema says."""
+    parameters = inspect.signature(function).parameters.values()
+    return {
+        each.name: each.default
+        for each in parameters
+        if isinstance(each.default, str | int | float | list | dict) and each.kind != each.POSITIONAL_ONLY
+    }
+
+
+def with_defaults(schema: Schema, function: Callable[..., Any]) -> Schema:
+    """The schema of a tool that hands its arguments to this function as they are."""
+    if not (defaults := defaults_of(function)):
+        return schema
+    given = schema.get("properties", {})
+    properties = given | {name: given.get(name, {}) | {"default": each} for name, each in defaults.items()}
+    return {"additionalProperties": not given} | schema | {"properties": properties}
+
+
+def as_data(value: Any) -> Any:
+    return value if type(value) in SCALARS else to_jsonable_python(value, fallback=str, bytes_mode="base64")
+
+
+def as_judged(value: Any) -> Any:
+    """As `as_data`, but without what pydantic would mask, leave out, encode or format in its own way."""
+    if type(value) in SCALARS:
+        return value
+    if hasattr(value, "get_secret_value"):
+        return as_judged(value.get_secret_value())
+    if isinstance(value, bytes):
+        return value.decode(errors="replace")
+    if isinstance(value, list | tuple | set | frozenset):
+        return [as_judged(each) for each in value]
+    if isinstance(value, dict):
+        return {str(as_judged(key)): as_judged(each) for key, each in value.items()}
+    if getattr(value, "__pydantic_root_model__", False):
+        return as_judged(value.root)
+    if fields := fields_of(type(value)):
+        named = {alias: getattr(value, name) for name, alias in fields.items()}
+        return as_judged(named | (getattr(value, "__pydantic_extra__", None) or {}))
+    return as_data(value)
