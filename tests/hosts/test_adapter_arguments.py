@@ -154,7 +154,7 @@ def test_a_tool_never_receives_what_the_rules_forbid(framework, kind):
 def test_a_tool_with_no_value_gets_the_specs_default_and_one_with_its_own_keeps_it(framework):
     got, host = [], framework(policy("amount: Int = 10"))
 
-    def pay(amount: int = 20):
+    def pay(amount: int = 20, ceiling: float = float("inf")):
         """Pays."""
         got.append(amount)
 

@@ -322,10 +322,34 @@ def test_a_thread_that_outlasts_its_run_is_counted(world, again):
 
 
 @both
-def test_a_move_counts_though_its_step_was_abandoned_for_new_input(world, kind):
-    world.build(kind, calls("assert_ p", "look ask")).invoke(GO, THREAD)
-    state = world.build(kind, calls("assert_ p")).invoke(GO, THREAD)
-    assert claims(state) == world.ran == ["p"]
+@pytest.mark.parametrize("durability", ["sync", "async", "exit"])
+def test_a_move_counts_though_its_step_was_abandoned_for_new_input(world, kind, durability):
+    world.build(kind, calls("assert_ p", "look ask")).invoke(GO, THREAD, durability=durability)
+    agent = world.build(kind, calls("assert_ p"), calls("assert_ q"))
+    state = asyncio.run(agent.ainvoke(GO, THREAD, durability=durability))
+    assert claims(state) == world.ran == ["p", "q"]
+
+
+def test_a_move_that_comes_after_a_handoff_does_not_run(world):
+    handed = threading.Event()
+
+    def hand(claim: str) -> Command:
+        """Hands over."""
+        return Command(goto="next", graph=Command.PARENT)
+
+    class Slow(AgentMiddleware):
+        def wrap_tool_call(self, request, handler):
+            if request.tool_call["name"] != "hand":
+                handed.wait(30)
+            result = handler(request)
+            handed.set()
+            return result
+
+    tools = [tool("assert_", description="A move.")(world.act), hand]
+    model = Scripted(responses=[calls("hand x", "assert_ p")])
+    agent = create_agent(model, tools, middleware=[Slow(), Refereed("fatio", "a")])
+    graph = StateGraph(DialogueState).add_node("a", agent).add_node("next", lambda state: {})
+    assert claims(graph.set_entry_point("a").compile().invoke(GO)) == world.ran == []
 
 
 def test_what_is_injected_is_judged_and_a_tool_keeps_its_own_state():

@@ -132,9 +132,9 @@ def test_a_thread_that_outlasts_its_run_and_its_event_loop_is_counted(talk):
     assert claims(talk) == ["p"]
 
 
-def test_a_move_cannot_be_deferred_to_where_it_would_not_count(talk):
+def test_a_move_whose_work_goes_on_elsewhere_counts(talk):
     def assert_(claim: str) -> str:
         raise CallDeferred
 
-    with pytest.raises(DialogueError, match="assert_ was deferred"):
-        build(talk, assert_, {"claim": "p"}, output_type=[str, DeferredToolRequests]).run_sync("go")
+    paused = build(talk, assert_, {"claim": "p"}, output_type=[str, DeferredToolRequests]).run_sync("go")
+    assert (len(paused.output.calls), claims(talk)) == (1, ["p"])

@@ -9,7 +9,7 @@ from dataclasses import dataclass, field
 from functools import lru_cache
 from typing import Any
 
-from pydantic_core import to_jsonable_python
+from pydantic_core import from_json, to_json
 
 from dialogue.referee.schema import Schema
 
@@ -82,13 +82,13 @@ class Arguments:
 
     def _places(self, holder: Any, schema: Schema, aliases: Mapping[str, str]) -> Iterator[Place]:
         objects = [each for each in self._options(schema) if each.get("properties")]
-        properties = {
+        properties: dict[str, Any] = {
             name: each if isinstance(each, dict) else {}
             for option in objects
             for name, each in option["properties"].items()
         }
         if not isinstance(holder, dict):
-            for name, alias in fields_of(type(holder)).items():
+            for name, alias in fields_of(holder.__class__).items():
                 described = properties.get(alias) or properties.get(name, {})
                 yield Place(holder, name, alias, getattr(holder, name, None), described, True)
             yield from self._places(getattr(holder, "__pydantic_extra__", None) or {}, {}, {})
@@ -99,8 +99,8 @@ class Arguments:
                 alias = aliases.get(name, name)
                 described = properties.pop(alias, None)
                 if described is None and self.validated:
-                    described = properties.pop(name, {} if closed else None)
-                declared = described is not None
+                    described = properties.pop(name, None)
+                declared = described is not None or (closed and self.validated)
                 yield Place(holder, name, alias, value, described or {}, declared, closed and not declared)
         for name, described in properties.items():
             yield Place(holder, name, name, None, described, True)
@@ -187,7 +187,10 @@ def with_defaults(schema: Schema, function: Callable[..., Any]) -> Schema:
 
 
 def as_data(value: Any) -> Any:
-    return value if type(value) in SCALARS else to_jsonable_python(value, fallback=str, bytes_mode="base64")
+    """JSON has no infinity, so that becomes text."""
+    if type(value) in (str, int, bool):
+        return value
+    return from_json(to_json(value, fallback=str, bytes_mode="base64", inf_nan_mode="strings"))
 
 
 def as_judged(value: Any) -> Any:
@@ -204,7 +207,7 @@ def as_judged(value: Any) -> Any:
         return {str(as_judged(key)): as_judged(each) for key, each in value.items()}
     if getattr(value, "__pydantic_root_model__", False):
         return as_judged(value.root)
-    if fields := fields_of(type(value)):
+    if fields := fields_of(value.__class__):
         named = {alias: getattr(value, name) for name, alias in fields.items()}
         return as_judged(named | (getattr(value, "__pydantic_extra__", None) or {}))
     return as_data(value)

@@ -13,7 +13,7 @@ from contextvars import ContextVar
 from dataclasses import dataclass
 from functools import partial, update_wrapper
 from types import CellType, FunctionType
-from typing import Any
+from typing import Any, cast
 
 from dialogue.core.errors import DialogueError, extra
 from dialogue.hosts import Conversation
@@ -72,7 +72,7 @@ class _Guard:
         self._tool, self._conversation, self._speaker = tool, conversation, speaker
         self._rulings: dict[_Context, _Ruling] = {}  # each call has its own context, whereas ids may repeat
         # The SDK's own tools have a layer that turns failures into text. This is what lies inside it.
-        self._inner: Any = getattr(tool.on_invoke_tool, "_invoke_tool_impl", None)
+        self._inner = cast(Any, getattr(tool.on_invoke_tool, "_invoke_tool_impl", None))
         self._read, self._is_function = self._read_json, False
         if hasattr(self._inner, "__agents_prepare_arguments__"):
             closure = inspect.getclosurevars(inspect.unwrap(self._inner)).nonlocals
@@ -141,7 +141,7 @@ class _Guard:
         turn = ruling.turn
         try:
             if not ruling.verdict.ok:
-                drop_agent_tool_run_result(context.tool_call, scope_id=get_agent_tool_state_scope(context))
+                _forget_pause(context)
                 return ruling.verdict.advice
             _turn.set(turn)
             if self._tool._is_agent_tool:
@@ -209,7 +209,12 @@ async def _fail(error: Exception) -> None:
     raise error
 
 
-def _awaits_approval(context: _Context) -> bool:
+def _forget_pause(context: Any) -> None:
+    """Otherwise the SDK would ask for the approval again."""
+    drop_agent_tool_run_result(context.tool_call, scope_id=get_agent_tool_state_scope(context))
+
+
+def _awaits_approval(context: Any) -> bool:
     nested = peek_agent_tool_run_result(context.tool_call, scope_id=get_agent_tool_state_scope(context))
     return bool(nested and nested.interruptions)
 

@@ -81,10 +81,8 @@ class _Toolset(WrapperToolset[Any]):
             run = partial(self.wrapped.call_tool, name, tool_args, ctx, tool)
             return turn.finish(await (run() if function else turn.elsewhere(run)))
         except CallDeferred:
-            raise DialogueError(
-                f"the move {name} was deferred, so it would run where the referee cannot count it; "
-                "raise ApprovalRequired to make it wait"
-            ) from None
+            turn.succeeded = True  # the work goes on elsewhere, and its result will not come this way
+            raise
         finally:
             turn.leave()
 
