@@ -16,7 +16,7 @@ JADE = DATA / "jade"
 needs_data = pytest.mark.skipif(not DATA.is_dir(), reason="the third-party data in ../shared/data is absent")
 
 LATE = {"query_if_late", "request_late", "subscribe_late", "cnet_late_propose"}
-UNFINISHED = {"cnet_late_propose", "subscribe_cancel"}
+UNFINISHED = {"cnet_late_propose"}
 MACHINES = {
     "brokering": "fipa-brokering",
     "contractNet": "fipa-contract-net",
@@ -72,6 +72,84 @@ def test_every_complete_path_of_a_dfki_machine_is_legal_and_complete(machine, na
             for n, step in enumerate(path)
         ]
         assert play(protocol.referee(), *moves).status == "complete", moves
+
+
+WITH_PARTS = sorted({*MACHINES.values(), "fipa-propose", "fipa-recruiting", "fipa-auction-english"})
+CANCEL, FAILURE = move("cancel", "ann", to="bob"), move("failure", "bob", to="ann")
+SHARED_ACTS = {"cancel", "failure", "not-understood"}
+
+
+def messages(protocol, speaker, to):
+    acts = [act for act in protocol.rules.locutions if act not in SHARED_ACTS]
+    return [move(act, speaker, to=to, content="((price 5))") for act in acts]
+
+
+def position(referee):
+    return frozenset(referee.store("phase")), frozenset(referee.store("answer")), referee.status
+
+
+def histories(protocol):
+    """One legal history for each state of bob's part."""
+    found, waiting = {}, [[]]
+    while waiting:
+        history = waiting.pop(0)
+        for message in messages(protocol, "ann", "bob") + messages(protocol, "bob", "ann"):
+            referee = play(protocol.referee(roles={"initiator": "ann"}), *history)
+            if referee.submit(message).ok and position(referee) not in found:
+                found[position(referee)] = [*history, message]
+                waiting.append([*history, message])
+    return list(found.values())
+
+
+@pytest.mark.parametrize("name", WITH_PARTS)
+def test_a_cancel_that_fails_changes_nothing_whatever_message_crosses_it(name):
+    protocol = dialogue.load(name)
+    crossings = 0
+    for history in histories(protocol):
+        if not play(protocol.referee(), *history).check(CANCEL).ok:
+            continue
+        resumed = play(protocol.referee(), *history, CANCEL, FAILURE)
+        assert position(resumed) == position(play(protocol.referee(), *history)), history
+        for message in messages(protocol, "bob", "ann"):
+            plain = play(protocol.referee(), *history)
+            crossed = play(protocol.referee(), *history, CANCEL)
+            is_legal = plain.submit(message).ok
+            if message["locution"] == "inform":  # It reads as the cancel's answer, unless another follows.
+                assert play(crossed, message).check(FAILURE).ok == is_legal, history
+                continue
+            assert crossed.submit(message).ok == is_legal, (history, message)
+            if is_legal:
+                crossings += 1
+                assert position(play(crossed, FAILURE)) == position(plain), (history, message)
+    assert crossings
+
+
+@pytest.mark.parametrize("name", WITH_PARTS)
+def test_a_reply_goes_to_a_third_agent_only_if_that_is_the_reply_to(name):
+    protocol = dialogue.load(name)
+    for history in histories(protocol):
+        plain = play(protocol.referee(), *history)
+        redirected = [
+            each | {"replies-to": "cat"} if each["speaker"] == "ann" else each | {"to": "cat"}
+            for each in history
+        ]
+        referee = play(protocol.referee(), *redirected)
+        assert position(referee) == position(plain), history
+        assert not any(referee.check(each).ok for each in messages(protocol, "bob", "dan"))
+        assert not any(plain.check(each).ok for each in messages(protocol, "bob", "cat"))
+
+
+def test_one_notification_may_cross_the_cancel_of_a_subscription():
+    news = move("inform", "bob", to="ann")
+    referee = play(dialogue.load("fipa-subscribe").referee(), move("subscribe", "ann", to="bob"), CANCEL)
+    assert [referee.submit(news).rule for _ in range(3)] == [None, None, "flow"]
+
+
+def test_a_cancel_does_not_put_off_the_deadline_of_a_call():
+    call = move("cfp", "ann", to="bob", time=0, reply_by=10)
+    moves = [call, CANCEL | {"time": 1}, FAILURE | {"time": 2}, move("propose", "bob", time=11)]
+    referee = play(dialogue.load("fipa-contract-net").referee(), *moves)
+    assert referee.check(move("accept-proposal", "ann", to="bob", time=12)).rule == "in-time"
 
 
 def everything_shown(conversation, agent):

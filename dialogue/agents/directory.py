@@ -22,16 +22,16 @@ class Directory(Responder):
         action = at(read_term(move.get("content", "()")), 1)
         description = at(action, 3, 2)
         if action is None or description is None or move["pages"] != self.pages:
-            yield reply(move, "refuse")
+            yield _reply(move, "refuse")
         elif move["action"] == "search":
             result = ("result", action, ("set", *self._search(view, description, at(action, 3, 3))))
-            yield reply(move, "inform", write_term((result,)))
-        elif (verdict := view.check(done := reply(move, "inform", write_term((("done", action),))))).ok:
+            yield _reply(move, "inform", write_term((result,)))
+        elif (verdict := view.check(done := _reply(move, "inform", write_term((("done", action),))))).ok:
             self._descriptions[move["speaker"]] = description
             yield done
         else:
             cause = "already-registered" if verdict.rule == "once" else "not-registered"
-            yield reply(move, "failure", write_term((action, (cause,))))
+            yield _reply(move, "failure", write_term((action, (cause,))))
 
     def _search(self, view: View, template: Term, constraints: "Term | None") -> list[Term]:
         # The referee knows who is listed, which an agent that leaves the AMS no longer is.
@@ -41,6 +41,10 @@ class Directory(Responder):
         ]
         most = text_of(at(constraints, ":max-results") or "")
         return found[: int(most)] if most.isdecimal() else found
+
+
+def _reply(request: Move, locution: str, content: str | None = None) -> Move:
+    return reply(request, locution, content) | {"to": request.get("replies-to") or request["speaker"]}
 
 
 def _fits(template: Term, value: "Term | None") -> bool:
