@@ -2,6 +2,7 @@
 
 import json
 from dataclasses import dataclass
+from datetime import datetime, timedelta
 from random import Random
 from typing import Annotated, Any
 
@@ -221,3 +222,22 @@ def test_an_argument_is_not_confused_with_a_field_of_another_that_has_its_name(f
 
     run(host, "a", [pay], [[("pay", {"amount": n, "fee": {"amount": 1}}) for n in (8, 5000)]])
     assert got == judged(host) == [8]
+
+
+@pytest.mark.parametrize("framework", FRAMEWORKS)
+def test_a_tool_gets_a_name_as_it_was_judged_and_its_other_values_as_it_wants_them(framework):
+    rules = spec("""
+        store paid(payee: Agent)
+        locution pay(to: Agent, memo: Text, delay: Duration, on: Time)
+          soon: delay <= 5 min
+          add paid(to)
+    """)
+    got, host = [], framework(rules)
+
+    def pay(to: str, memo: str, delay: timedelta, on: datetime):
+        """Pays."""
+        got.append((to, memo, delay.seconds, on.year))
+
+    call = {"to": " bob ", "memo": "rent\n", "on": "2030-01-01T00:00:00Z"}
+    run(host, "a", [pay], [[("pay", call | {"delay": seconds}) for seconds in (300, 301)]])
+    assert (got, host.store("paid")) == ([("bob", "rent\n", 300, 2030)], {("bob",)})

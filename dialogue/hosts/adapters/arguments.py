@@ -6,6 +6,7 @@ import json
 from collections.abc import Callable, Iterator, Mapping
 from copy import deepcopy
 from dataclasses import dataclass, field
+from datetime import timedelta
 from functools import lru_cache
 from typing import Any
 
@@ -199,6 +200,8 @@ def as_judged(value: Any) -> Any:
         return value
     if hasattr(value, "get_secret_value"):
         return as_judged(value.get_secret_value())
+    if isinstance(value, timedelta):
+        return value.total_seconds()
     if isinstance(value, bytes):
         return value.decode(errors="replace")
     if isinstance(value, list | tuple | set | frozenset):

@@ -16,7 +16,7 @@ from dialogue.core.limits import NESTING
 from dialogue.core.names import field_key, fold, listed
 from dialogue.core.notation import excerpt
 from dialogue.core.protocol import Locution, Parameter, Rules
-from dialogue.core.values import absent, plain
+from dialogue.core.values import absent, plain, read_text
 from dialogue.hosts.adapters.arguments import SCALARS, Arguments, Place, as_data, as_judged
 from dialogue.referee.referee import Referee
 from dialogue.referee.tools import move_of
@@ -179,8 +179,7 @@ def _read(call: Call, parameter: Parameter, places: list[Place]) -> None:
             continue
         if call.move.setdefault(name, value) != value:
             raise Unclear(f"the call gives {name} more than once, and the values disagree")
-        is_spelt = isinstance(place.value, str) and not _is_text(parameter.local.type)
-        if is_spelt and not arguments.wants_text(place):  # a tool might take "false" for true
+        if isinstance(place.value, str) and _is_respelt(arguments, place, t.present(parameter.local.type)):
             call.unsettled.append((parameter, place))
     if name not in call.move and (parameter.default or parameter.within):
         call.unsettled += [(parameter, place) for place in places]
@@ -197,6 +196,8 @@ def _check_spelling(name: str, place: Place, places: list[Place]) -> None:
         raise Unclear(f"write {excerpt(place.name)} as {name}")
 
 
-def _is_text(type: t.Type) -> bool:
-    type = t.present(type)
-    return not (isinstance(type, t.Ints) or type == t.BOOL or t.item_of(type))
+def _is_respelt(arguments: Arguments, place: Place, type: t.Type) -> bool:
+    """Whether the rules read this text as something else. Free text keeps its spaces, which may matter."""
+    if isinstance(type, t.Ints) or type == t.BOOL or t.item_of(type):
+        return not arguments.wants_text(place)  # a tool might take "false" for true
+    return isinstance(type, t.Sort | t.Enum) and type != t.TEXT and read_text(place.value) != place.value
