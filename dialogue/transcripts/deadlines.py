@@ -42,6 +42,7 @@ class Deadlines:
         self._waiting: dict[Referee, _Waiting] = {}
         self._now: int | None = None
         self._met: set[tuple[str, Row]] = set()
+        self.follows_moves = False  # `before` and `after` cost time, and so wait for the log's first time
         self.outcomes: list[Outcome] = []  # of the current move
 
     def __bool__(self) -> bool:
@@ -55,9 +56,15 @@ class Deadlines:
 
     def settling(self, referee: Referee, store: Store, rows: Iterable[Row], met: bool) -> None:
         """The move is about to meet these obligations, or else to release them. Meeting comes first."""
+        if met and not self.follows_moves:  # the referee itself says that the time is lacking
+            return
+        owed = referee._rows(store.name)
         for row in rows:
-            if row in referee._rows(store.name) and (store.name, row) not in self._met:
-                self._met.add((store.name, row))
+            if row in owed and (store.name, row) not in self._met:
+                if self.follows_moves:
+                    self._met.add((store.name, row))
+                if met and self._now is not None and self._now == self._latest(referee):
+                    continue  # the times are in order, and the referee judges the answer
                 for timing, due in refusals.timings(referee, store, row):
                     if timing.due and (outcome := self._settled(referee, store, row, timing, due, met)):
                         self.outcomes.append(outcome)
@@ -73,17 +80,16 @@ class Deadlines:
         self._waiting[referee] = _Waiting(self._latest(referee), self._now is not None, move)
 
     def at_end(self, referee: Referee, latest: int | None) -> Iterator[tuple[Any, Outcome]]:
-        """Each with the conversation's last move. `latest` is the latest time in the whole log."""
-        if (waiting := self._waiting.pop(referee, None)) is None:
-            return
-        for store in (each for each in self._stores if not each.lapses):
-            for row in referee._rows(store.name):
+        """One that is missed comes with the conversation's last move. `latest` is the latest time in the whole log."""
+        waiting = self._waiting.pop(referee, None)
+        for store in self._stores:
+            for row in () if store.lapses else referee._rows(store.name):
                 for timing, due in refusals.timings(referee, store, row):
-                    if due is not None and latest is not None and due < latest:
+                    if waiting and due is not None and latest is not None and due < latest:
                         message = _silence(referee, store, row, timing, due, "the log goes on until", latest)
                         yield waiting.last, Outcome("missed", timing.rule, message)
-                    elif timing.due and (due is None or not waiting.last_is_timed):
-                        yield waiting.last, Outcome("time", timing.rule)
+                    elif timing.due and (due is None or not (waiting and waiting.last_is_timed)):
+                        yield None, Outcome("time", timing.rule)
 
     def _settled(
         self, referee: Referee, store: Store, row: Row, timing: Timing, due: int | None, met: bool

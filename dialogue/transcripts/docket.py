@@ -71,6 +71,7 @@ class Docket:
         if (
             transcript.moves < _LONG
             or self.listener
+            or self._deadlines.follows_moves
             or transcript.reading.translation
             or not transcript.fields.keys().isdisjoint(transcript.dates.fields)
             or not Packing.suits(transcript.spelling)
@@ -92,8 +93,10 @@ class Docket:
 
         plainly = self.listener.submit if self.listener else self.program.referee.submit
         submit = packing.submit if packing else plainly
-        if self._deadlines:
-            submit, plainly = self._timed(submit, place, fields), self._timed(plainly, place, _without_nulls)
+        self._deadlines.follows_moves |= bool(self._deadlines) and transcript.dates.has_times
+        if self._deadlines.follows_moves:
+            submit = plainly = self._timed(plainly, place)  # such moves are never packed
+        outcomes = self._deadlines.outcomes
         noted = None  # a log without times gets the same verdict over and over
         for number, move in zip(numbers, batch.records, strict=True):
             try:
@@ -107,7 +110,8 @@ class Docket:
                     continue
             if referee is None:
                 continue
-            if (verdict := submit(referee, move, number)) is not quiet and verdict is not noted:
+            verdict = submit(referee, move, number)
+            if (verdict is not quiet and verdict is not noted) or outcomes:
                 move = fields(move)
                 noted = None if quiet is None or verdict.rule or verdict.ignored else verdict
                 parts = multicast.utterances(self.program.form, move) if verdict is multicast.APART else None
@@ -128,8 +132,8 @@ class Docket:
         for (conversation, referee), (file, number) in zip(self.referees.items(), self._starts, strict=True):
             if self.listener:
                 self.listener.conclude(self.report, referee, file.name, conversation)
-            for (place, move, fields), deadline in self._deadlines.at_end(referee, latest):
-                for violation in self._deadline(deadline, place, fields(move)):
+            for last, deadline in self._deadlines.at_end(referee, latest) if self._deadlines else ():
+                for violation in self._deadline(deadline, *(last or ((file, number, 0), {}))):
                     yield (file.order, number), violation
             if outsiders := self._listeners.outsiders(referee):
                 whom = listed(map(excerpt, outsiders[:5]), "and")
@@ -152,16 +156,14 @@ class Docket:
             each.clear()
         self._have_ids = None
 
-    def _timed(
-        self, submit: Callable[..., Verdict], place: Callable[[int], _Place], fields: Callable[[Any], Record]
-    ) -> Callable[..., Verdict]:
+    def _timed(self, submit: Callable[..., Verdict], place: Callable[[int], _Place]) -> Callable[..., Verdict]:
         deadlines = self._deadlines
 
-        def timed(referee: Referee, move: Any, number: int) -> Verdict:
-            deadlines.before(move.get("time") if type(move) is dict else None)  # a packed one has no time
+        def timed(referee: Referee, move: Record, number: int) -> Verdict:
+            deadlines.before(move.get("time"))
             verdict = submit(referee, move, number)
-            deadlines.after(referee, (place(number), move, fields))
-            return replace(verdict) if deadlines.outcomes else verdict  # a new one is not passed over
+            deadlines.after(referee, (place(number), move))
+            return verdict
 
         return timed
 
@@ -197,7 +199,7 @@ class Docket:
         self._faulty.add(conversation)
         self.report.by_rule[rule] = self.report.by_rule.get(rule, 0) + 1
         where = transcript.name, conversation, self.program.rules.name, number, line
-        return Violation(*where, rule, message, first, late, move)
+        return Violation(*where, rule, message, first, late, _without_nulls(move))
 
     def _deadline(self, deadline: Outcome, place: _Place, move: Record) -> Iterator[Violation]:
         transcript, number, line = place
