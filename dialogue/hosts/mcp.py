@@ -1,13 +1,17 @@
 """The referee, `check` and `verify` as MCP tools. The client is the host, and says who speaks."""
 
+import asyncio
+import inspect
 import json
 from collections.abc import Callable, Mapping
-from functools import wraps
+from functools import partial, wraps
 from importlib.metadata import version
 from pathlib import Path
+from threading import Event
 from typing import Any
 
 import msgspec
+from anyio.to_thread import run_sync
 from mcp.server import MCPServer
 from mcp.server.mcpserver.exceptions import ToolError
 
@@ -97,7 +101,7 @@ class _Tools:
         del report.violations[_FINDINGS:], report.unfinished[_FINDINGS:]
         return _data(report) | {"ok": report.exit_code() == 0, "findings_left_out": left_out}
 
-    def verify(
+    async def verify(
         self,
         protocol: str,
         sizes: dict[str, int] | None = None,
@@ -108,7 +112,20 @@ class _Tools:
         """Prove a protocol's properties, or find the smallest dialogue that breaks one."""
         if not 0 < timeout <= _SECONDS:
             raise DialogueError(f"timeout is at most {_SECONDS} seconds")
-        return _data(self._protocol(protocol).verify(sizes, only=only, reach=reach, timeout=timeout))
+        request_over = Event()
+
+        def stop_if_cancelled(_progress: str) -> None:
+            if request_over.is_set():
+                raise asyncio.CancelledError  # The verifier stops when its report of progress raises.
+
+        loaded = await asyncio.to_thread(self._protocol, protocol)
+        try:
+            result = await asyncio.to_thread(
+                loaded.verify, sizes, only=only, reach=reach, timeout=timeout, progress=stop_if_cancelled
+            )
+        finally:
+            request_over.set()
+        return _data(result)
 
     def _protocol(self, name: str) -> api.Protocol:
         if fold(name) in api.protocols():
@@ -133,9 +150,11 @@ def _reporting(tool: Callable[..., Any]) -> Callable[..., Any]:
     """The SDK hides the text of any error but its own."""
 
     @wraps(tool)
-    def run(**arguments: Any) -> Any:
+    async def run(**arguments: Any) -> Any:
         try:
-            return tool(**arguments)
+            if inspect.iscoroutinefunction(tool):
+                return await tool(**arguments)
+            return await run_sync(partial(tool, **arguments))
         except DialogueError as error:
             raise ToolError(str(error)) from None
 

@@ -1,5 +1,6 @@
 import asyncio
 import sys
+import threading
 
 from mcp import Client, StdioServerParameters
 
@@ -53,3 +54,30 @@ def test_no_file_outside_the_root_is_read(tmp_path, write):
         assert result.is_error and "classified" not in str(result)
     assert "no file" in call(server(root), "check", protocol="fatio", files=["link.dlg"]).content[0].text
     assert "--root" in call(server(), "check", protocol="fatio", files=["README.md"]).content[0].text
+
+
+def test_cancelling_verify_stops_its_work():
+    """Left alone, this instance takes far longer than the test waits."""
+
+    def workers():
+        return {
+            thread
+            for thread in threading.enumerate()
+            if thread.name == "dialogue verify" and thread.is_alive()
+        }
+
+    async def main():
+        earlier = workers()
+        async with Client(server()) as client:
+            arguments = {"protocol": "fatio", "sizes": {"Agent": 8, "Claim": 8}, "timeout": 120}
+            request = asyncio.create_task(client.call_tool("verify", arguments))
+            while not (started := workers() - earlier):
+                assert not request.done()
+                await asyncio.sleep(0.01)
+            request.cancel()
+            (worker,) = started
+            await asyncio.to_thread(worker.join, 10)
+            assert not worker.is_alive()
+            assert not (await client.call_tool("list_protocols", {})).is_error
+
+    asyncio.run(main())
