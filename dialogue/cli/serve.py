@@ -1,8 +1,9 @@
 import os
 import secrets
+import signal
 import socket
 import sys
-from contextlib import suppress
+from contextlib import closing, suppress
 
 from click import IntRange, option
 
@@ -57,10 +58,9 @@ def run(port: int, bind: str, db: str, protocol: o.Many, host: o.Many) -> None:
     server: uvicorn.Server = uvicorn.Server(
         uvicorn.Config(app, log_level="warning", timeout_graceful_shutdown=10)
     )
-    print(
-        f"Listening on http://{f'[{address}]' if ':' in address else address}:{port}",
-        file=sys.stderr,
-        flush=True,
-    )
-    with suppress(KeyboardInterrupt):
+    name = f"[{address}]" if ":" in address else address
+    # Uvicorn raises its signal again once it has stopped, and SIGTERM would then skip the closing.
+    signal.signal(signal.SIGTERM, signal.default_int_handler)
+    with suppress(KeyboardInterrupt), closing(front.journal):
+        print(f"Listening on http://{name}:{port}", file=sys.stderr, flush=True)
         server.run([listener])

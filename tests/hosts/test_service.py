@@ -1,9 +1,15 @@
+import asyncio
+import gc
 import os
+import shutil
+import signal
+import sqlite3
 import subprocess
 import sys
 import threading
+import weakref
 from concurrent.futures import ThreadPoolExecutor
-from contextlib import ExitStack, contextmanager
+from contextlib import ExitStack, closing, contextmanager
 from copy import copy
 
 import httpx2
@@ -14,6 +20,7 @@ from sqlalchemy.exc import OperationalError
 
 import dialogue
 from dialogue.hosts import Conversation
+from dialogue.hosts.service import stream as streams
 from dialogue.hosts.service.desk import Desk
 from dialogue.hosts.service.http import BODY_SIZE, application
 from dialogue.hosts.service.journal import Journal
@@ -448,3 +455,82 @@ def test_only_a_loopback_name_starts_a_conversation_without_a_token(database, ho
     assert (
         client_of(database).post("/conversations", json=start, headers={"Host": host}).status_code == status
     )
+
+
+@pytest.mark.parametrize("stop", [signal.SIGINT, signal.SIGTERM], ids=lambda stop: stop.name)
+def test_a_backup_and_the_file_of_a_stopped_server_each_hold_every_move(database, tmp_path, stop):
+    file, backup, copied = (tmp_path / name for name in ("journal.db", "backup.db", "copy.db"))
+    with servers(database, 1) as [(process, client)], closing(sqlite3.connect(file)) as other_user:
+        talk = Talk(client)
+        talk.say("a", "assert", claim="r")
+        other_user.execute("VACUUM INTO ?", [str(backup)])
+        talk.say("a", "assert", claim="s")
+        process.send_signal(stop)
+        assert (process.wait(30), process.stderr.read()) == (0, "")
+        shutil.copy(file, copied)
+    assert talk.through(client_of(f"sqlite:///{backup}")).claims() == ["r"]
+    assert talk.through(client_of(f"sqlite:///{copied}")).claims() == ["r", "s"]
+
+
+@pytest.mark.parametrize(
+    ("headers", "status"),
+    [
+        ({"Origin": "https://site.test"}, 403),
+        ({"Origin": "null"}, 403),
+        ({"Origin": "http://127.0.0.1:3000"}, 403),
+        ({"Origin": "https://127.0.0.1"}, 403),
+        ({"Sec-Fetch-Site": "cross-site"}, 403),
+        ({"Origin": "http://127.0.0.1:3000", "Sec-Fetch-Site": "same-site"}, 403),
+        ({"Origin": "http://rebound.test", "Host": "rebound.test"}, 401),
+        ({"Origin": "http://127.0.0.1"}, 201),
+        ({"Origin": "https://proxy.test", "Sec-Fetch-Site": "same-origin"}, 201),
+        ({"Sec-Fetch-Mode": "cors"}, 201),  # as Node's fetch sends it
+    ],
+)
+def test_a_page_of_another_origin_starts_a_conversation_only_with_the_token(database, headers, status):
+    start = {"content": '{"protocol": "fatio", "participants": ["a"]}'}
+    headers = headers | {"Content-Type": "text/plain"}
+    assert client_of(database).post("/conversations", headers=headers, **start).status_code == status
+    headers["Authorization"] = "Bearer secret"
+    client = client_of(database, operator="secret")
+    assert client.post("/conversations", headers=headers, **start).status_code == 201
+
+
+def test_a_stream_with_nothing_more_to_come_answers_204(database):
+    talk = Talk(client_of(database))
+    talk.say("a", "assert", claim="r")
+    talk.through(client_of(database)).ask("POST", None, "/close")
+    count = talk.get("b", "/events").text.count("\nid: ")
+    assert "event: ended" in talk.get("b", f"/events?after={count - 1}").text
+    assert talk.get("b", f"/events?after={count}").status_code == 204
+    assert talk.get("b", "/events", headers={"Last-Event-ID": str(count)}).status_code == 204
+    assert talk.get("b", "/events", headers={"Authorization": "Bearer wrong"}).status_code == 403
+
+
+def test_a_stalled_stream_holds_one_small_write_and_goes_on_later(database, monkeypatch):
+    monkeypatch.setattr(streams, "_STALLED", 0)
+    desk = Desk(Journal(database))
+    app = application(desk)
+    talk = Talk(TestClient(app, "http://127.0.0.1"))
+    claims = [f"{n}-{'r' * 30_000}" for n in range(12)]
+    for claim in claims:
+        talk.say("a", "assert", claim=claim)
+    talk.ask("POST", None, "/close")
+    conversation = weakref.ref(desk.seat(talk.started["id"], talk.tokens["b"]).conversation)
+    writes, was_held = [], []
+
+    async def send(message):
+        writes.append(message.get("body", b""))
+        if b"data:" in writes[-1] and not was_held:
+            desk._cache.clear()
+            await asyncio.sleep(0.01)
+            gc.collect()
+            was_held.append(conversation() is not None)
+
+    headers = [(b"authorization", f"Bearer {talk.tokens['b']}".encode())]
+    request = {"type": "http", "method": "GET", "path": talk.path + "/events", "query_string": b""}
+    asyncio.run(app(request | {"headers": headers}, asyncio.Queue().get, send))
+    assert was_held == [False]
+    assert max(map(len, writes)) < 100_000
+    assert b"".join(writes).decode() == talk.get("b", "/events").text
+    assert all(claim.encode() in b"".join(writes) for claim in claims)

@@ -1,5 +1,6 @@
 """Opens SQLite or PostgreSQL so that a commit is durable, and several servers can share it."""
 
+import logging
 import sqlite3
 import time
 from typing import Any
@@ -41,6 +42,17 @@ def open_database(url: str, tables: sql.MetaData) -> sql.Engine:
     except (SQLAlchemyError, ImportError) as error:
         raise DialogueError(f"cannot open the database: {getattr(error, 'orig', error)}") from None
     return engine
+
+
+def close_database(engine: sql.Engine) -> None:
+    """Leaves every commit in an SQLite file itself, which closing does only for the file's last user."""
+    if engine.name == "sqlite":
+        with engine.connect() as db:
+            is_blocked = db.exec_driver_sql("PRAGMA wal_checkpoint(FULL)").scalar()
+        if is_blocked:
+            message = "another program is using the database, so its latest moves are still in the -wal file"
+            logging.getLogger("dialogue").warning(message)
+    engine.dispose()
 
 
 def _engine(url: str) -> sql.Engine:

@@ -6,11 +6,9 @@ import logging
 import re
 import secrets
 from collections.abc import AsyncIterator, Callable
-from contextlib import suppress
 from functools import partial
 from importlib.metadata import version
 from ipaddress import ip_address
-from itertools import islice
 from typing import Annotated, Any, TypeVar
 from weakref import WeakValueDictionary
 
@@ -27,12 +25,11 @@ from starlette.exceptions import HTTPException as AnyHTTPException
 from dialogue.core.errors import DialogueError
 from dialogue.core.names import ENVELOPE
 from dialogue.hosts.service.desk import Desk, Forbidden, Seat, Unknown
+from dialogue.hosts.service.stream import Stream
 from dialogue.referee.verdict import Verdict
 
 T = TypeVar("T")
 BODY_SIZE = 262_144
-_AT_ONCE = 50  # events in one write, which costs far more than an event
-_HEARTBEAT = 1  # seconds between a quiet stream's looks at the clock and at other servers' entries
 _MOVE = {
     "type": "object",
     "required": ["locution"],
@@ -120,6 +117,8 @@ def application(desk: Desk, operator: str | None = None, stopping: Callable[[], 
             raise HTTPException(
                 401, "starting a conversation takes the operator's token", {"WWW-Authenticate": "Bearer"}
             )
+        if not operator and _is_from_another_origin(request):
+            raise Forbidden("a web page of another origin cannot start a conversation")
         start = _read(body, Start)
         return desk.start(
             start.protocol, start.participants, start.roles, parameters=start.parameters, facts=start.facts
@@ -159,17 +158,24 @@ def application(desk: Desk, operator: str | None = None, stopping: Callable[[], 
     def briefing(seat: Reader) -> dict[str, str]:
         return {"briefing": seat.conversation.briefing(_agent(seat))}
 
-    @app.get("/conversations/{id}/events", response_class=StreamingResponse)
-    def events(
-        seat: Reader,
+    @app.get(
+        "/conversations/{id}/events",
+        response_class=StreamingResponse,
+        responses={204: {"description": "The conversation has ended, and no event is left"}},
+    )
+    async def events(
+        id: str,
+        bearer: _Bearer,
         after: Annotated[int, Query(ge=0)] = 0,
         last_event_id: Annotated[int | None, Header(ge=0)] = None,
     ) -> Response:
         """Server-sent events, from the first or `after` so many, until the conversation ends."""
-        stream = _stream(desk, seat, after if last_event_id is None else last_event_id, stopping)
-        return StreamingResponse(
-            stream, media_type="text/event-stream", headers={"Cache-Control": "no-store"}
-        )
+        sent = after if last_event_id is None else last_event_id
+        stream = Stream(desk, id, bearer.credentials, sent, _queue(id))
+        headers = {"Cache-Control": "no-store"}
+        if await stream.is_finished():  # An EventSource reconnects after a 200, but not after a 204.
+            return Response(status_code=204, headers=headers)
+        return StreamingResponse(stream.text(stopping), media_type="text/event-stream", headers=headers)
 
     @app.post("/conversations/{id}/close")
     def close(seat: Reader) -> dict[str, Any]:
@@ -195,6 +201,16 @@ def _host_name(request: Request) -> str | None:
     """Not `request.url`, which puts the server's own address in place of a header that it cannot read."""
     found = re.fullmatch(r"(?:\[(.*)\]|([^:]*))(?::\d*)?", request.headers.get("host", "").lower())
     return (found[1] or found[2]) if found else None
+
+
+def _is_from_another_origin(request: Request) -> bool:
+    """A browser sends any page's simple POST unasked, but says where it came from. Other clients do not."""
+    headers = request.headers
+    if site := headers.get("sec-fetch-site"):  # Unlike Host, this stays true behind a proxy.
+        return site not in ("same-origin", "none")
+    if (origin := headers.get("origin")) is None:
+        return False
+    return origin.lower() != f"{request.scope['scheme']}://{headers.get('host', '').lower()}"
 
 
 async def _body(request: Request) -> bytes:
@@ -237,30 +253,6 @@ def _rule(desk: Desk, seat: Seat, act: Callable[[], None]) -> dict[str, Any]:
         raise Forbidden("this takes the host's token, not a participant's")
     desk.change(seat.conversation, act)
     return seat.conversation.state()
-
-
-async def _stream(desk: Desk, seat: Seat, after: int, stopping: Callable[[], bool]) -> AsyncIterator[str]:
-    conversation, loop = seat.conversation, asyncio.get_running_loop()
-    yield ":\n\n"
-    beat = loop.time() + _HEARTBEAT
-    while not stopping():
-        async with _queue(conversation.id):
-            length, ended, events = await run_in_threadpool(conversation.news, seat.agent, after)
-        numbered = enumerate(events, after + 1)
-        while some := list(islice(numbered, _AT_ONCE)):
-            yield "".join(f"id: {n}\nevent: {e.kind}\ndata: {json.dumps(e.data)}\n\n" for n, e in some)
-        if ended:
-            return
-        after += len(events)
-        # The beat is steady, so that it does not tell of hidden moves.
-        with suppress(TimeoutError):
-            await asyncio.wait_for(conversation.log.longer_than(length), beat - loop.time())
-        if loop.time() >= beat:
-            beat = loop.time() + _HEARTBEAT
-            async with _queue(conversation.id):
-                with suppress(SQLAlchemyError):  # it is too late for a 503, and the next beat looks again
-                    await run_in_threadpool(desk.refresh, conversation)
-            yield ":\n\n"
 
 
 def _failure(_: Request, error: Exception) -> Response:

@@ -14,7 +14,7 @@ import sqlalchemy as sql
 from sqlalchemy.exc import IntegrityError
 
 from dialogue.hosts.entries import Entry
-from dialogue.hosts.service.database import open_database
+from dialogue.hosts.service.database import close_database, open_database
 from dialogue.language.diagnostics import Source
 
 _tables = sql.MetaData()
@@ -61,6 +61,9 @@ class Overtaken(Exception):
 class Journal:
     def __init__(self, url: str) -> None:
         self.engine = open_database(url, _tables)
+
+    def close(self) -> None:
+        close_database(self.engine)
 
     def keep_spec(self, sources: Sequence[Source]) -> str:
         text = json.dumps([[*each.within, each.text] for each in sources])
