@@ -29,6 +29,17 @@ def many(name: str, metavar: str, help: str) -> Callable[[Command], Command]:
     return option(name, metavar=metavar, multiple=True, help=help)
 
 
+def once(name: str, **details: Any) -> Callable[[Command], Command]:
+    """An option that is refused if it is repeated. Click would keep the last value in silence."""
+
+    def only(_context: object, _option: object, values: tuple[Any, ...]) -> Any:
+        if values[1:]:
+            raise DialogueError(f"{name} can be given only once")
+        return values[0] if values else None
+
+    return option(name, multiple=True, callback=only, **details)
+
+
 def flag(name: str, help: str) -> Callable[[Command], Command]:
     return option(name, is_flag=True, help=help)
 
@@ -73,7 +84,7 @@ def reading(command: Command) -> Command:
     return _with(
         run,
         many("--map", "FIELD=PATH", "Take a field from another name or a.nested.path."),
-        option("--each", metavar="PATH", help="Read each item of this list as a move."),
+        once("--each", metavar="PATH", help="Read each item of this list as a move."),
         many("--rename", "THEIRS=OURS", "Read the log's locution THEIRS as OURS."),
         many("--where", "PATH=VALUE", "Keep only the records with this value; count the rest."),
         many("--skip", "PATH=VALUE", "Skip and count the records with this value, or with none."),
@@ -120,7 +131,7 @@ def given(command: Command) -> Command:
         option("--participants", metavar="A,B,...", help="The only agents who may take part."),
         many("--role", "ROLE=AGENT", "Name a role's agent in advance."),
         many("--set", "NAME=VALUE", "Give one of the protocol's parameters."),
-        option("--facts", metavar="FILE", type=Path, help='An .apx file, or JSON: {"name": [ROW, ...]}.'),
+        once("--facts", metavar="FILE", type=Path, help='An .apx file, or JSON: {"name": [ROW, ...]}.'),
     )
 
 

@@ -9,8 +9,7 @@ from msgspec.structs import replace
 from dialogue.core import expressions as x
 from dialogue.core.expressions import Const, Local
 from dialogue.core.properties import Property
-from dialogue.core.protocol import BUILT_IN_RULES as BUILT_IN_RULES
-from dialogue.core.protocol import DIALOGUE_TYPES, IDS, Assign, Locution, Rules, Store
+from dialogue.core.protocol import BUILT_IN_RULES, DIALOGUE_TYPES, IDS, Assign, Locution, Rules, Store
 from dialogue.core.types import MOVE, Type
 from dialogue.language import (
     acts,

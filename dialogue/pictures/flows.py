@@ -5,8 +5,7 @@ from collections.abc import Iterator
 from dialogue.core import expressions as x
 from dialogue.core import flow
 from dialogue.core.names import listed
-from dialogue.core.protocol import Assign, Locution, Rules
-from dialogue.language.compiler import BUILT_IN_RULES
+from dialogue.core.protocol import BUILT_IN_RULES, Assign, Locution, Rules
 from dialogue.pictures.model import Edge, Graph, Node, Shape
 
 PHASE = "phase"

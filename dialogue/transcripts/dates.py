@@ -19,6 +19,7 @@ from dialogue.core.names import fold, listed
 from dialogue.core.notation import excerpt
 from dialogue.core.times import SECOND, UNITS, read_time, write_time
 from dialogue.core.values import absent
+from dialogue.transcripts.lookalikes import is_time_of_day
 from dialogue.transcripts.records import Batch, ReadError, Record, Skip
 
 _DAY_FIRST, _MONTH_FIRST = "day-first", "month-first"
@@ -36,10 +37,17 @@ _YEAR_2000, _YEAR_2100 = 946_684_800 * SECOND, 4_102_444_800 * SECOND
 _SMALL = 10**8 * SECOND  # a time before 1973 counts seconds from the start of something else
 _NUMBER = re.compile(r"[+-]?\d{1,30}(?:\.\d{1,30})?")
 _DAY_AND_MONTH = re.compile(r"(?:[A-Za-z]{2,9}\.?,? +)?(\d\d?)([/.-])(\d\d?)\2(\d{4}|\d\d)(?!\d),? *(.*)")
-_TIME_OF_DAY = re.compile(r"\d\d?:\d\d(?::\d\d(?:[.,]\d+)?)? ?(?:[AaPp][Mm])? ?(?:Z|UTC|[+-]\d\d:?\d\d)?")
+_NO_ZONE = re.compile(r".*\d:\d\d(?:[.,]\d+)? ?(?:[AaPp][Mm])?")
+_ROUNDED = re.compile(r"\d[.,]\d+E\+\d+")  # as a spreadsheet shows a long number
+_CLOCK_FIELDS, _ZONE_FIELDS = ("time-of-day", "clock", "hour"), ("timezone", "time-zone", "tz", "zone")
 _DATE_FIELDS = ("date", "day")
 _CHOICES = listed([*FORMATS, "a pattern such as '%Y-%m-%d %H%M'"])
 _SETTLE = f"Or say how times are written, with --time-format and {_CHOICES}"
+
+
+def is_day(raw: object) -> bool:
+    """Whether it is a date with no time of day."""
+    return isinstance(raw, str) and len(raw) < 12 and bool(re.fullmatch(r"\s*\d+[/.-]\d+[/.-]\d+\s*", raw))
 
 
 def require_format(format: str | None) -> None:
@@ -58,6 +66,7 @@ class Dates:
         self._orders: dict[str, set[str]] = {}  # by field: the orders of day and month that it has shown
         self._relied_on_order: set[str] = set()
         self._has_dates = False
+        self._zone = ""  # the field that names the zone, if there is one
         self.first_small: tuple[int, str, Any] | None = None  # the line, field and value of a small number
 
     def settled(
@@ -89,9 +98,11 @@ class Dates:
 
     def _survey(self, batch: Batch, names: Iterable[str]) -> set[str]:
         """Notes each field's order of day and month. Returns the fields that need one and have shown none."""
-        if "time" in self.fields and (date := next((n for n in names if fold(n) in _DATE_FIELDS), None)):
-            for record in batch.records:
-                _join(record, date, "%" in (self._format or ""))
+        if "time" in self.fields:
+            date, clock = _named(names, _DATE_FIELDS), _named(names, _CLOCK_FIELDS)
+            for record in batch.records if date or clock else ():
+                self._join(record, date, clock)
+        self._zone = _named(names, _ZONE_FIELDS)
         doubtful = set()
         for field in self.fields if self._format not in (_DAY_FIRST, _MONTH_FIRST) else ():
             for record in batch.records:
@@ -105,6 +116,15 @@ class Dates:
                     elif first != second:
                         doubtful.add(field)
         return {field for field in doubtful if not self._orders[field] and "%" not in (self._format or "")}
+
+    def _join(self, record: Record, date: str, clock: str) -> None:
+        """A table often has the date in one column, and the time of day in another."""
+        time = str(record.get("time") or "").strip()
+        fits_pattern = "%" in (self._format or "") and 0 < len(time) <= len("093000")
+        if not absent(record.get(date)) and (is_time_of_day(time) or fits_pattern):
+            record["time"] = f"{str(record[date]).strip()} {time}"
+        elif is_time_of_day(record.get(clock)) and is_day(time):
+            record["time"] = f"{time} {record[clock].strip()}"
 
     def _held_back(
         self, first: Batch, rest: Iterator[Batch], doubtful: set[str], names: Iterable[str]
@@ -139,7 +159,9 @@ class Dates:
                     continue
                 try:
                     if self._format or type(raw) is not str or not _is_iso(raw):
-                        record[field] = raw = self._plain(field, raw, note)
+                        record[field] = raw = self._plain(field, raw, note, bool(small or self.first_small))
+                    if self._zone and not absent(record.get(self._zone)) and _NO_ZONE.fullmatch(str(raw)):
+                        record[field] = raw = _in_zone(raw, record[self._zone])
                     time = read_time(raw)
                 except AmbiguousValue as error:
                     faults[place] = f"{field} is {excerpt(raw)}, but it {error}. {_SETTLE}"
@@ -154,6 +176,10 @@ class Dates:
                 if field == "time":
                     self.note_move_at(time)
         faults |= self._small_numbers(batch, small)
+        if self.first_small:
+            note(
+                f"{self.first_small[1]} was read as a number of seconds; --time-format names another reading"
+            )
         for place in sorted(faults):
             skip(ReadError(batch.lines[place], faults[place]))
         if not faults:
@@ -175,7 +201,7 @@ class Dates:
                 self.note_move_at(read_time(raw))
         return {}
 
-    def _plain(self, field: str, raw: Any, note: Callable[[str], object]) -> Any:
+    def _plain(self, field: str, raw: Any, note: Callable[[str], object], counts_seconds: bool) -> Any:
         """The value in a spelling that needs no context, if there is one."""
         format = self._format or ""
         if "%" in format:
@@ -191,7 +217,13 @@ class Dates:
                 if _YEAR_2000 <= (time := number * _MICROSECONDS[unit]) < _YEAR_2100:
                     note(f"{field} was read as {name} since 1970; --time-format names another unit")
                     return write_time(round(time))
+            if counts_seconds and 0 < number * SECOND < _SMALL and not str(raw).strip().startswith("0"):
+                return f"{number} s"  # though it could be a spreadsheet's day, or a date such as 20240601
+        elif isinstance(raw, str) and _ROUNDED.fullmatch(raw.strip()):
+            raise AmbiguousValue("was rounded by a spreadsheet; export it with all its digits")
         elif date_parts := _day_and_month(raw):
+            if len(date_parts[4]) == 2:
+                note(f"{field} has dates with two digits for the year, which was taken to come last")
             orders = {format} if format in (_DAY_FIRST, _MONTH_FIRST) else self._orders.get(field, set())
             if len(orders) == 1:
                 if format not in orders and max(int(date_parts[1]), int(date_parts[3])) <= 12:
@@ -200,13 +232,20 @@ class Dates:
         return raw
 
 
-def _join(record: Record, date: str, has_pattern: bool) -> None:
-    """A table often has the date in one column, and the time of day in another."""
-    day, time = record.get(date), record.get("time")
-    if not absent(day) and not absent(time):
-        clock = str(time).strip()
-        if _TIME_OF_DAY.fullmatch(clock) or (has_pattern and len(clock) <= len("093000")):
-            record["time"] = f"{str(day).strip()} {clock}"
+def _named(names: Iterable[str], meant: Iterable[str]) -> str:
+    return next((name for name in names if fold(name) in meant), "")
+
+
+def _in_zone(text: str, zone: Any) -> str:
+    """A time that has no zone of its own, in the one that another field names."""
+    from dateutil.tz import gettz
+
+    name = str(zone).strip()
+    if re.fullmatch(r"Z|(UTC|GMT)? ?([+-]\d\d?(:?\d\d)?)?", name):
+        return f"{text} {name}"
+    if not (re.fullmatch(r"\w+(/[\w+-]+)+", name) and (found := gettz(name))):
+        raise AmbiguousValue(f"has the zone {excerpt(name)}, which is not one such as +01:00 or Europe/Paris")
+    return datetime.fromisoformat(write_time(read_time(text))).replace(tzinfo=found).isoformat()
 
 
 def _number(raw: Any) -> Decimal | None:

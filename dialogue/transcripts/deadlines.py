@@ -11,11 +11,12 @@ from msgspec import Struct
 
 from dialogue.core.errors import BadValue
 from dialogue.core.protocol import Rules, Store, Timing
-from dialogue.core.times import read_time, write_time
+from dialogue.core.times import UNITS, read_time, write_time
 from dialogue.core.types import Row
 from dialogue.referee import refusals, wording
 from dialogue.referee.layout import Opener
 from dialogue.referee.referee import Referee
+from dialogue.transcripts.dates import is_day
 
 
 class Outcome(NamedTuple):
@@ -41,6 +42,7 @@ class Deadlines:
         self._stores = [store for store in rules.obligations if store.deadlines]
         self._waiting: dict[Referee, _Waiting] = {}
         self._now: int | None = None
+        self._is_day = False  # the move has a date, and no time of day
         self._met: set[tuple[str, Row]] = set()
         self.follows_moves = False  # `before` and `after` cost time, and so wait for the log's first time
         self.outcomes: list[Outcome] = []  # of the current move
@@ -49,6 +51,7 @@ class Deadlines:
         return bool(self._stores)
 
     def before(self, time: object) -> None:
+        self._is_day = is_day(time)
         try:
             self._now = None if time is None else read_time(time)
         except BadValue:
@@ -63,7 +66,7 @@ class Deadlines:
             if row in owed and (store.name, row) not in self._met:
                 if self.follows_moves:
                     self._met.add((store.name, row))
-                if met and self._now is not None and self._now == self._latest(referee):
+                if met and not self._is_day and self._now is not None and self._now == self._latest(referee):
                     continue  # the times are in order, and the referee judges the answer
                 for timing, due in refusals.timings(referee, store, row):
                     if timing.due and (outcome := self._settled(referee, store, row, timing, due, met)):
@@ -80,7 +83,7 @@ class Deadlines:
         self._waiting[referee] = _Waiting(self._latest(referee), self._now is not None, move)
 
     def at_end(self, referee: Referee, latest: int | None) -> Iterator[tuple[Any, Outcome]]:
-        """One that is missed comes with the conversation's last move. `latest` is the latest time in the whole log."""
+        """A missed one comes with the conversation's last move. `latest` is the whole log's latest time."""
         waiting = self._waiting.pop(referee, None)
         for store in self._stores:
             for row in () if store.lapses else referee._rows(store.name):
@@ -98,7 +101,10 @@ class Deadlines:
             return None
         now, latest = self._now, self._latest(referee)
         opener = Opener(*referee._rows(store.name)[row])
-        if now is not None and opener.time is not None and now < opener.time:
+        if self._is_day and now is not None and due is not None and now < due < now + UNITS["d"]:
+            return Outcome("time", timing.rule)  # the deadline falls during that day
+        until = None if now is None else now + (UNITS["d"] - 1) * self._is_day
+        if now is not None and until is not None and opener.time is not None and until < opener.time:
             earlier = f"move {opener.number}, which it answers and which is dated {write_time(opener.time)}"
             return Outcome("order", timing.rule, f"this move is dated {write_time(now)}, before {earlier}")
         if due is None or latest is None:

@@ -156,7 +156,9 @@ class Docket:
             each.clear()
         self._have_ids = None
 
-    def _timed(self, submit: Callable[..., Verdict], place: Callable[[int], _Place]) -> Callable[..., Verdict]:
+    def _timed(
+        self, submit: Callable[..., Verdict], place: Callable[[int], _Place]
+    ) -> Callable[..., Verdict]:
         deadlines = self._deadlines
 
         def timed(referee: Referee, move: Record, number: int) -> Verdict:

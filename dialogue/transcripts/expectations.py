@@ -16,6 +16,7 @@ from dialogue.referee.program import Program
 from dialogue.referee.referee import Referee
 from dialogue.referee.setting import Setting
 from dialogue.referee.verdict import Status
+from dialogue.transcripts import advice
 from dialogue.transcripts.audit import Audit
 from dialogue.transcripts.docket import Step
 from dialogue.transcripts.facts import read_facts, read_json
@@ -23,6 +24,7 @@ from dialogue.transcripts.findings import Violation
 from dialogue.transcripts.transcript import Reading
 
 _NOT_TRANSCRIPTS = (".md", ".dlg", ".py", ".pyc", ".svg", ".png", ".apx")
+_SLIPS = {"expected": "expect", "expects": "expect", "end": "ends"}
 _SETTING = "setting.json"
 _PARTS = ("participants", "roles", "parameters", "facts")
 
@@ -119,6 +121,9 @@ class _Trial:
     def watch(self, step: Step) -> None:
         conversation, line, move, verdict = step.conversation, step.line, step.move, step.verdict
         said = {field_key(name): str(value).strip() for name, value in move.items() if not absent(value)}
+        for slip, meant in (each for each in _SLIPS.items() if each[0] in said):
+            if meant not in said and slip not in advice.parameters(step.referee._program.rules):
+                self.failures.append((line, f"the field {slip} is not read; did you mean {meant}?"))
         expected = said.get("expect", "legal")
         if verdict.rule:
             self._compare(line, expected, verdict.rule, verdict.reason)

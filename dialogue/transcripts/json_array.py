@@ -35,7 +35,7 @@ def read(chunks: Iterable[Chunk], skip: Skip) -> Iterator[Batch]:
     state, text, line, wanted, last = "outside", "", 0, 0, 1
     opening: str | None = None  # a line break, the first record's indentation and its brace; or ""
     lost = False  # in a record that cannot be read
-    for lines, more in chain(chunks, [Chunk(range(1, 1), "")]):
+    for lines, more, _ in chain(chunks, [Chunk(range(1, 1), "")]):
         text, line = text + more, line or lines.start
         last = lines.stop - more.endswith("\n") if more else last
         if more and len(text) < wanted:

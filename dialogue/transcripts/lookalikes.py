@@ -9,7 +9,7 @@ from dialogue.core.names import fold, misspells
 
 _CONVERSATION = re.compile(
     r"(conv(ersation|o)?|dialog(ue)?|thread|session|chat|discussion|negotiation|debate|episode|game|trace|run)"
-    r"(id|uuid|key|no|nr|num|number|name|idx|index)?|(context|task|room|channel|correlation|case)id"
+    r"(id|uuid|key|no|nr|num|number|name|idx|index)?|(context|task|room|channel|correlation|case|ticket)id"
 )
 _EVENT = (
     "sent|send|sending|created?|creation|received?|posted|logged|log|event|msg|message|occurred|start(ed)?"
@@ -19,11 +19,15 @@ _TIME = re.compile(
     rf"(utc|local|iso|unix|epoch|s|secs?|seconds|ms|millis|milliseconds|us|micros|ns|nanos?|sent|created)*"
     rf"|({_EVENT})(at|on)"
 )
-_PERHAPS_TIME = re.compile(r"t|at|when|sent|created|received|posted|clock")
-_DEADLINE = re.compile(r"deadline|due|expir|until|valid|timeout|(reply|respond|answer|pay|complete)by")
-_DATE_AND_CLOCK = re.compile(
-    r"(\d{4}[/.-]\d\d?[/.-]\d\d?|\d\d?[/.-]\d\d?[/.-]\d{2,4}),?[T ]\d\d?:\d\d.{0,20}"
+_PERHAPS_TIME = re.compile(
+    r"t|at|when|sent|created|received|posted|logged|clock|hour|day|datum|(uhr)?zeit|fecha|hora|heure|időpont|idő"
 )
+_DEADLINE = re.compile(r"deadline|due|expir|until|valid|timeout|(reply|respond|answer|pay|complete)by")
+_WORD = r"(?:[A-Za-z]{3,9}\.?,? )"
+_HAS_CLOCK = re.compile(
+    rf"{_WORD}{{0,2}}[\d ,/.-]{{1,12}}{_WORD}?[\d ,]{{0,6}}[T ]\d\d?:\d\d[\w :.,+-]{{0,30}}"
+)
+_TIME_OF_DAY = re.compile(r"\d\d?:\d\d(?::\d\d(?:[.,]\d+)?)? ?(?:[AaPp][Mm])? ?(?:Z|UTC|[+-]\d\d:?\d\d)?")
 _DEPTH = 3
 
 
@@ -40,13 +44,17 @@ def conversations(record: Mapping[str, Any]) -> Iterator[str]:
 def times(record: Mapping[str, Any]) -> Iterator[str]:
     """The paths in the record that may say when it was made, by their names or by their values."""
     for path, name, value in _fields(record, _DEPTH):
-        if type(value) not in (str, int, float):
+        if value is None or isinstance(value, bool):
             continue
         key, text = _squeezed(name), str(value).strip()
         is_named = _TIME.fullmatch(key) or (_PERHAPS_TIME.fullmatch(key) and re.search(r"\d", text[:20]))
-        is_dated = _DATE_AND_CLOCK.fullmatch(text) and not _DEADLINE.search(key)
+        is_dated = isinstance(value, str) and _HAS_CLOCK.fullmatch(text) and not _DEADLINE.search(key)
         if text and (is_named or is_dated):
             yield path
+
+
+def is_time_of_day(value: Any) -> bool:
+    return isinstance(value, str) and bool(_TIME_OF_DAY.fullmatch(value.strip()))
 
 
 def names_conversation(name: str) -> bool:

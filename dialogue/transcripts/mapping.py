@@ -8,10 +8,11 @@ from typing import Any
 from dialogue.core.data import DECODER, RepeatedKey
 from dialogue.core.errors import DialogueError
 from dialogue.core.names import field_key, fold
+from dialogue.transcripts import lookalikes
 from dialogue.transcripts.records import ReadError, Record
 
 _DIALOGUE = re.compile(
-    r"steps|messages|turns|moves|utterances|events|history|traj(ectory)?|transcript|dialog(ue)?"
+    r"steps|messages|turns|moves|utterances|events|actions|history|traj(ectory)?|transcript|dialog(ue)?"
 )
 
 
@@ -66,7 +67,12 @@ class Translation:
         if not isinstance(items, list) or not all(isinstance(item, dict) for item in items):
             raise ReadError(line, f"{self.each}, which --each names, is not a list of objects")
         around = {name: value for name, value in record.items() if fold(name) != fold(self.each or "")}
-        return [around | item for item in items]
+        untimed = {name: value for name, value in around.items() if field_key(name) != "time"}
+        # The record's time must not stand in for one that an item has under another name.
+        return [
+            (untimed if len(untimed) < len(around) and any(lookalikes.times(e)) else around) | e
+            for e in items
+        ]
 
     def holds_dialogue(self, record: Record) -> bool:
         """Whether the record is a whole dialogue, such as a run's steps, and not one message's calls."""
@@ -108,6 +114,12 @@ class Translation:
         for name, value in record.items():
             if field_key(name) not in self._replaced and fold(name) not in self._taken:
                 mapped[name] = value
+            elif (
+                field_key(name) == "time"
+                and fold(name) not in self._taken
+                and lookalikes.is_time_of_day(value)
+            ):
+                mapped["time of day"] = value  # the mapped time may be only its date
         if self.locutions or self.ignore:
             key = next((name for name in mapped if field_key(name) == "locution"), None)
             if key and (ours := self.locutions.get(fold(_text(mapped[key])))):

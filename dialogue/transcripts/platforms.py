@@ -78,6 +78,20 @@ def xml(text: str, start: int, _whole: bool) -> tuple[Record | None, int]:
     return (None, end) if end > start else markup.read(text, start)
 
 
+def without_copied_deadlines(batches: Iterable[Batch], note: Callable[[str], object]) -> Iterator[Batch]:
+    """SPADE's `make_reply` copies the `reply-by` that the reply is to meet."""
+    given: dict[tuple[str, ...], str] = {}  # by conversation, sender and receiver
+    for batch in batches:
+        for record in (each for each in batch.records if "reply-by" in each):
+            conversation, speaker, to = (str(record.get(name)) for name in ("conversation", "speaker", "to"))
+            if given.get((conversation, to, speaker)) == record["reply-by"]:
+                del record["reply-by"]
+                note("a reply that repeats the reply-by that it was given sets no deadline")
+            else:
+                given[conversation, speaker, to] = record["reply-by"]
+        yield batch
+
+
 def without_repeats(batches: Iterable[Batch], note: Callable[[str], object]) -> Iterator[Batch]:
     """JADE's Sniffer saves a message to several receivers once for each of them."""
     last, owed = None, 0

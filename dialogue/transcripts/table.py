@@ -21,6 +21,7 @@ TITLE_LINES = 100
 _QUOTING = "a cell that starts with a quotation mark must end with one, and double those inside it"
 # What a spreadsheet would run as a formula is written after an apostrophe, which reading takes off.
 _FORMULA = re.compile(r"'*(?:[\t\r\n]|\s*(?:[=@＝＠＋－]|[-+](?!\d*(?:\.\d+)?\Z)))")
+_DATE = re.compile(r"\s*\d+[/.-]\d+[/.-]\d")
 _JSON_COLUMN = " (JSON)"  # after a column's name: its cells are JSON text, which tells "1" from 1
 
 
@@ -60,6 +61,8 @@ def read(
         try:
             if isinstance(row, csv.Error):
                 raise ReadError(line, f"{_QUOTING} ({row})")
+            if source.is_spent and not source.is_ended:
+                table.require_whole(row, line)
             if record := table.record(row, line, several_lines):
                 records.append(record)
                 numbers.append(line)
@@ -82,6 +85,10 @@ class _Lines:
         self._size = 0  # of the chunks that lie wholly within that row
         self.is_spent = False  # the last row ended where the text read so far does
         self.go_back = False  # to the second line of the last row
+
+    @property
+    def is_ended(self) -> bool:
+        return self._kept[-1].is_ended
 
     def rows(self, first: int, separator: str) -> Iterator[tuple[int, list[str] | csv.Error, bool]]:
         """Each with its first line, and whether it has more."""
@@ -128,6 +135,7 @@ class _Table:
         words.has_json_columns |= bool(self._json)
         self._scalar = [name for name in self.names if name not in self._json and words.holds_json(name)]
         self._locution = next((n for n, name in enumerate(self.names) if words.holds_locution(name)), 0)
+        self._last: list[str] = []  # the row before
         self._locutions: set[str] = set()
 
     def is_header(self, row: list[str]) -> bool:
@@ -151,9 +159,18 @@ class _Table:
             )
         if several_lines and any(self.looks_like_move(text) for cell in row for text in cell.split("\n")[1:]):
             raise ReadError(line, f"a quoted cell here takes in lines that look like moves: {_QUOTING}")
+        self._last = row
         cells = zip(self.names, row, strict=False)
         record = {name: _unescaped(cell) if cell[0] == "'" else cell for name, cell in cells if cell.strip()}
         return self._typed(record, line) if self._json or self._scalar else record
+
+    def require_whole(self, row: list[str], line: int) -> None:
+        """A time that is cut short is often still a time, but it lacks the end of the one above it."""
+        if row and len(row) <= len(self._last) and _DATE.match(above := self._last[len(row) - 1]):
+            ours, theirs = (re.sub(r"\d+", "0", each.strip()) for each in (row[-1], above))
+            if ours and ours != theirs and theirs.startswith(ours):
+                cause = f"the file ends in {excerpt(row[-1])}, which looks like a time cut short"
+                raise ReadError(line, f"{cause}; if it is whole, end the line")
 
     def _typed(self, record: Record, line: int) -> Record:
         record |= {name: scalar(record[name]) for name in self._scalar if name in record}

@@ -16,6 +16,7 @@ class Chunk(NamedTuple):
 
     lines: range
     text: str
+    is_ended: bool = True  # otherwise the file has no line break there, and may be cut short
 
 
 def by_line(chunk: Chunk, read: Callable[[str], Record | None], skip: Skip) -> Batch:
@@ -65,7 +66,7 @@ class Text:
                     skip(error)
                     lines[n] = ""
                 text = "\n".join(lines)
-            yield Chunk(chunk.lines, text)
+            yield chunk._replace(text=text)
 
     def _chunks(self) -> Iterator[Chunk]:
         newlines = io.IncrementalNewlineDecoder(None, translate=True)
@@ -89,7 +90,7 @@ class Text:
         except UnicodeError:
             raise self._undecoded(line) from None
         if size:
-            yield Chunk(range(line, line + 1), "".join(pending) + "\n")
+            yield Chunk(range(line, line + 1), "".join(pending) + "\n", is_ended=False)
 
     def _undecoded(self, line: int) -> ReadError:
         return ReadError(line, f"this is not {self.encoding} text; {_NAME_IT}")

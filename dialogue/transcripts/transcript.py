@@ -179,8 +179,11 @@ class Transcript:
         match self.format:
             case Format.ACL | Format.KQML:
                 return self._expressions(chunks, head)
-            case Format.ACL_XML | Format.SPADE:
+            case Format.ACL_XML:
                 return platforms.read(chunks, platforms.xml, platforms.XML_START, self._skip)
+            case Format.SPADE:
+                batches = platforms.read(chunks, platforms.xml, platforms.XML_START, self._skip)
+                return platforms.without_copied_deadlines(batches, self.notes.setdefault)
             case Format.TRIPS:
                 return trips.read(chunks, reader.habits("kqml", self.reading.dialect), self._skip)
             case Format.JSONL:

@@ -75,6 +75,46 @@ def test_a_deadline_is_kept_missed_or_not_judged(invoice, write, moves, found, c
     assert report.exit_code(allow_unfinished=True) == code
 
 
+def test_a_bare_date_does_not_decide_a_deadline_on_that_day(invoice, write):
+    assert invoice.check(write("log", table(("bill", JANUARY), ("pay", "2024-01-31")))).exit_code() == 3
+    assert invoice.check(write("log", table(("bill", JANUARY), ("pay", "2024-01-01")))).exit_code() == 0
+
+
+@pytest.mark.parametrize("cut", ["2024-01-2", "2024-01-31T09", "2024-01-31T09:00:00"])
+def test_a_file_that_ends_inside_a_time_is_not_trusted(invoice, write, cut):
+    report = report_of(invoice, write("log", table(("bill", JANUARY), ("pay", cut)).rstrip()))
+    assert "cut short" in report.unreadable[0].message
+
+
+def test_a_mapped_date_keeps_its_time_of_day(invoice, write):
+    path = write("log", table(("bill", "2024-01-01,09:00"), ("pay", "2024-01-31,09:30"), time="date,time"))
+    assert invoice.check(path, translation=dialogue.Translation({"time": "date"})).by_rule == {"prompt": 1}
+
+
+def test_a_records_time_does_not_hide_its_items(invoice, write):
+    steps = [
+        {"speaker": "b", "locution": name, "to": "b", "amount": 1, "ts": 1} for name in ("bill", "transfer")
+    ]
+    path = write("log", json.dumps({"time": JANUARY, "steps": steps}))
+    report = report_of(invoice, path, translation=dialogue.Translation(each="steps"))
+    assert "--map time=ts" in report.unreadable[0].message
+
+
+def test_a_reply_in_spade_does_not_inherit_its_deadline(write):
+    def message(act, sender, to, time):
+        said = {"performative": act, "protocol": "fipa-contract-net", "reply-by": FEBRUARY, "time": time}
+        fields = "".join(
+            f'<field var="{name}"><value>{value}</value></field>' for name, value in said.items()
+        )
+        form = f'<x xmlns="jabber:x:data" type="form"><title>spade:x:metadata</title>{fields}</x>'
+        return f'<message from="{sender}@h" to="{to}@h"><thread>t</thread>{form}</message>\n'
+
+    log = message("cfp", "a", "b", JANUARY) + message("propose", "b", "a", JANUARY)
+    report = dialogue.check(write("log.xml", log + message("reject-proposal", "a", "b", JUNE)))
+    assert (report.moves, report.exit_code()) == (3, 0)
+    assert "sets no deadline" in report.notes[0]
+
+
 def test_contradictory_times_are_named(invoice, write):
     report = invoice.check(write("log.csv", table(("bill", JUNE), ("pay", JANUARY))))
     assert report.lacking == {"prompt": "order"}
@@ -161,6 +201,9 @@ def test_a_deadline_does_not_look_like_the_time(invoice, write, name):
         ("45292.375", "45627", "time", "spreadsheet"),
         ("20240101", "20240601", "time", "%Y%m%d"),
         ("2024-01-01,09:00", "2024-01-31,9:30", "Date,time", None),
+        ("2024-01-01,09:00", "2024-01-31,09:30", "time,clock", None),
+        ("2024-01-01 09:00,+09:00", "2024-01-31 08:00,America/Los_Angeles", "time,timezone", None),
+        ("50", "20240601", "time", None),
         ("1/1/2024,09:00", "1/31/2024,09:30", "date,time", None),
         ("2024-01-01,0900", "2024-01-31,0930", "date,time", "%Y-%m-%d %H%M"),
     ],
@@ -180,6 +223,8 @@ def test_times_as_people_write_them(invoice, write, monkeypatch, bill, pay, colu
         ([JANUARY, "2024"], "time", "cut short"),
         (["2024", JUNE], "time", "cut short"),
         (["1704099600", "17"], "time", "cut short"),
+        (["1.70531E+12"], "time", "rounded"),
+        (["15.01.2024,930"], "Datum,time", "a time of day"),
         (["0900", "0930"], "time", "a time of day"),
         (["2024-01-01,1000", "2024-12-01,1030"], "date,time", "a time of day"),
         (["1/2/2024", "1/4/2024"], "time", "--time-format"),

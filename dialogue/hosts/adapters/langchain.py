@@ -24,6 +24,7 @@ from dialogue.hosts.adapters.calls import ToolMoves, Unclear
 from dialogue.hosts.adapters.langchain_steps import step_of
 from dialogue.hosts.adapters.langchain_tools import Attempt, intercepted, may_offer_more
 from dialogue.hosts.conversation import Clock, ProtocolLike, read_clock
+from dialogue.hosts.privacy import require_no_leaks
 from dialogue.referee.referee import Referee
 
 with extra("langchain"):
@@ -92,7 +93,13 @@ class Refereed(AgentMiddleware[DialogueState, Any]):
 
     def referee(self, state: Mapping[str, Any]) -> Referee:
         """A copy of the dialogue in a graph's state or result."""
-        return self._protocol.restore(state.get("dialogue") or self._start, hosts=self._hosts)
+        return self._protocol.restore(self._snapshot(state), hosts=self._hosts)
+
+    def _snapshot(self, state: Mapping[str, Any]) -> Snapshot:
+        if stored := state.get("dialogue"):
+            return cast(Snapshot, stored)
+        require_no_leaks(self._protocol)  # only of a new dialogue, since a stored one must still open
+        return self._start
 
     def wrap_tool_call(
         self, request: ToolCallRequest, handler: Callable[[ToolCallRequest], Result]

@@ -13,6 +13,7 @@ from dialogue.core.errors import BadValue, DialogueError, extra
 from dialogue.core.names import fold
 from dialogue.hosts import Conversation, Conversations
 from dialogue.hosts.conversation import ProtocolLike
+from dialogue.hosts.privacy import require_no_leaks
 from dialogue.messages import Record, record_of
 from dialogue.referee.verdict import LEGAL, Verdict
 
@@ -41,6 +42,8 @@ class Platform:
         **setting: Any,
     ) -> None:
         self._protocol = protocol if isinstance(protocol, api.Protocol | None) else api.load(protocol)
+        if self._protocol:
+            require_no_leaks(self._protocol)
         self._on_violation, self._setting = on_violation, setting
         self.conversations = conversations or Conversations()
         self.members: set[str] = set()
