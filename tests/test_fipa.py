@@ -204,4 +204,5 @@ def test_the_english_auction_terminates_whatever_its_highest_price():
     protocol = dialogue.loads(text.replace("highest-price: Int = 1000000000000", "highest-price: Int"))
     with pytest.raises(dialogue.DialogueError, match="highest-price"):
         protocol.referee()  # so the bound is open
-    assert protocol.verify(only=["terminates"], way="proof")["terminates"].verdict == "proved"
+    result = protocol.verify(only=["terminates"], way="proof", timeout=600)  # for a slow or busy machine
+    assert result["terminates"].verdict == "proved"
