@@ -123,11 +123,12 @@ class Protocol:
             require_own_file(Path(html), "html", self.files)
         given = self._start(start, setting)
         program, begin = self.program, given
+        is_chosen = bool(sizes or given.participants)
         if agents:
             program, begin, sizes = with_agents(program, begin, sizes or {})
         extra = None if reach is None else self._reach(reach)
         budget = Budget(timeout, memory, progress)
-        result = Verifier(program, begin, only, extra, way, budget).run(sizes, prove)
+        result = Verifier(program, begin, only, extra, way, budget).run(sizes, prove, is_chosen)
         if html is not None:
             from dialogue.report.html import verifications
 

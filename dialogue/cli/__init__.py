@@ -3,6 +3,7 @@
 import io
 import os
 import sys
+import traceback
 from contextlib import suppress
 from typing import Any, NoReturn
 
@@ -86,6 +87,8 @@ def main() -> None:
         _stop(2, "the memory ran out: the input is too large for this machine")
     except OSError as error:
         _stop(2, f"{error.filename or 'cannot write the output'}: {error.strerror}")
+    except Exception:  # Python would exit with 1, which here means a finding
+        _stop(70, f"{traceback.format_exc()}This is a fault in dialogue itself, and no verdict.")
 
 
 def _stop(code: int, cause: str = "") -> NoReturn:

@@ -35,6 +35,7 @@ class Property(Struct, frozen=True):
     fairness: tuple[Fairness, ...] = ()
     lemma: bool = False
     goal: str = ""  # the text of `condition`, for the same two kinds
+    parts: tuple[tuple[str, Expr], ...] = ()  # of `always`: each conjunct's text, and that conjunct
 
 
 class Claims(Struct, frozen=True):

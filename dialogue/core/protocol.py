@@ -268,5 +268,10 @@ class Rules(Struct, frozen=True):
             yield from locution.effects
 
 
+def target(effect: Effect) -> str:
+    """The name of the store or variable that it changes."""
+    return effect.variable if isinstance(effect, Assign) else effect.store
+
+
 def operands(effect: Effect) -> tuple[Expr, ...]:
     return (effect.value,) if isinstance(effect, Assign) else effect.args

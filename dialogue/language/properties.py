@@ -1,5 +1,6 @@
 """Lowers `property`, `lemma`, `measure` and `known violation`."""
 
+from collections.abc import Iterator
 from threading import Lock
 from typing import Literal
 
@@ -99,13 +100,31 @@ class Properties:
             premise, scope = self._condition(node.items[0], scope)
         broken = x.negate(self._condition(node.items[1] if premise else node, scope)[0])
         locals = check.bound(names, binders) if check.symbols.diagnostics.errors == before else ()
+        is_sound = check.symbols.diagnostics.errors == before
+        conjuncts = list(self._conjuncts(node.items[1] if premise else node, scope)) if is_sound else []
         failure = check.drawn(names, locals, x.all_of(*ranges, premise or x.TRUE, broken), refute=True)
         if premise:
             premise = x.all_of(*ranges, premise)
             used = [each for each in locals if each.name in x.free(premise)]
             found = check.from_universe(used, premise)
             premise = None if found is None else x.exists(used, found)
-        return Property(name, "always", text, x.negate(x.exists(locals, failure)), premise, lemma=lemma)
+        condition = x.negate(x.exists(locals, failure))
+        parts = tuple(conjuncts) if conjuncts[1:] else ()
+        return Property(name, "always", text, condition, premise, lemma=lemma, parts=parts)
+
+    def _conjuncts(self, node: Node, scope: Scope) -> Iterator[tuple[str, Expr]]:
+        """The parts of a condition that must all hold, in order. Each may rely on those before it."""
+        match node.kind, node.items:
+            case "group", (inner,):
+                yield from self._conjuncts(inner, scope)
+            case "and", (left, right):
+                yield from self._conjuncts(left, scope)
+                yield from self._conjuncts(right, self.check.condition(left, scope)[1])
+            case "implies", (left, right):
+                premise, inside = self.check.condition(left, scope)
+                yield from ((text, x.implies(premise, each)) for text, each in self._conjuncts(right, inside))
+            case _:
+                yield node.words, self.check.condition(node, scope)[0]
 
     def _fairness(self, node: Node) -> Fairness:
         word, names = node.items

@@ -8,7 +8,7 @@ from dialogue.core.errors import BadValue, DialogueError
 from dialogue.core.expressions import Ask, Expr, walk
 from dialogue.core.names import fold, listed
 from dialogue.core.notation import excerpt
-from dialogue.core.protocol import Host, Requirement, Store
+from dialogue.core.protocol import Host, Requirement, Rules, Store
 from dialogue.core.terms import parts
 from dialogue.core.types import Row, Value
 from dialogue.core.values import plain, reader
@@ -61,19 +61,11 @@ class Setting:
 
         start = program.blank()
         self._set_variables(program, start, roles, parameters)
-        known = [store.name for store in rules.stores.values() if store.kind == "fact"]
-        given = by_name("fact", facts, known)
-        if facts is not None and not facts:  # this says outright that there are none
-            given = dict.fromkeys(known, ())
-        if missing := [name for name in known if name not in given]:
-            raise DialogueError(
-                f"{rules.name} needs the facts {listed(missing, 'and')}: give each, even if it has no rows"
-            )
-        for name in known:
-            program.layout.fill(start, name, dict.fromkeys(read_rows(rules.stores[name], given[name])))
+        for name, rows in read_facts(rules, facts).items():
+            program.layout.fill(start, name, dict.fromkeys(rows))
         self.start = tuple(getattr(start, slot) for slot in program.shared)
         for requirement in () if vetted else rules.requirements:
-            _require(program, start, requirement)
+            require(program, start, requirement)
 
     def ask(self, host: Host, row: Row) -> bool:
         if host.name not in self.hosts:
@@ -114,7 +106,7 @@ class Setting:
             setattr(start, program.layout.slot[name], value)
 
 
-def _require(program: "Program", start: Any, requirement: Requirement) -> None:
+def require(program: "Program", start: Any, requirement: Requirement) -> None:
     cases: Iterable[dict[str, Value]] = [{}]
     if requirement.parts:
         local, whole = requirement.parts
@@ -168,6 +160,17 @@ def read_participants(given: Iterable[str] | None) -> tuple[str, ...] | None:
     if not (participants := tuple(dict.fromkeys(read("participants", names, t.SeqOf(t.AGENT))))):
         raise DialogueError("participants is empty: name them, or leave it out to admit anyone")
     return participants
+
+
+def read_facts(rules: Rules, facts: Mapping[str, Iterable[Any]] | None) -> dict[str, list[Row]]:
+    known = [store.name for store in rules.stores.values() if store.kind == "fact"]
+    given = by_name("fact", facts, known)
+    if facts is not None and not facts:  # this says outright that there are none
+        given = dict.fromkeys(known, ())
+    if missing := [name for name in known if name not in given]:
+        names = listed(missing, "and")
+        raise DialogueError(f"{rules.name} needs the facts {names}: give each, even if it has no rows")
+    return {name: read_rows(rules.stores[name], given[name]) for name in known}
 
 
 def read_rows(store: Store, rows: Any) -> list[Row]:

@@ -52,7 +52,7 @@ def explanation(finding: Finding, bounds: bool) -> str:
     words = ["The spec declares this as known."] * finding.known + [finding.explanation]
     if bounds and finding.bounds and not (finding.witnessed or finding.verdict == "violated"):
         words.append(f"The search kept to these bounds: {_bounds(finding.bounds)}.")
-    if finding.trace is not None and not finding.shortest:
+    if finding.trace is not None and not (finding.shortest or finding.endless):
         words.append("There may be a shorter dialogue.")
     return " ".join(words)
 

@@ -1,6 +1,6 @@
 """Locutions as the verifier takes them: the referee's own, with the host and the clock against us."""
 
-from collections.abc import Iterable, Mapping, Sequence
+from collections.abc import Callable, Iterable, Mapping, Sequence
 
 from msgspec import Struct
 
@@ -58,6 +58,24 @@ def within(locals: Iterable[Local], sorts: Mapping[Type, Sequence[Value]]) -> Ex
         elif (item := t.item_of(type)) and item in sorts:
             tests.append(every_item(local, sorts[item]))
     return x.all_of(*tests)
+
+
+def occurs(value: Expr, rules: Rules, is_like: Callable[[Expr, Expr], Expr] = x.equal) -> Expr:
+    """Some variable or row holds the value, or one that `is_like` it."""
+
+    def holds(place: Expr) -> Expr:
+        if not t.join(t.base(place.type), value.type):
+            return x.FALSE
+        if item_type := t.item_of(place.type):
+            item = Local("(held)", item_type)
+            return x.exists([item], x.all_of(x.Op("in", (item, place), t.BOOL), is_like(item, value)))
+        return x.all_of(x.given(place), is_like(place, value))
+
+    cases = [holds(x.Var(each.name, each.type)) for each in rules.variables.values()]
+    for store in rules.stores.values():
+        row = tuple(Local(f"{each.name} (held)", each.type) for each in store.columns)
+        cases += (x.exists(row, x.all_of(x.Holds(store.name, row), holds(each))) for each in row)
+    return x.any_of(*cases)
 
 
 def every_item(collection: Expr, values: Sequence[Value]) -> Expr:

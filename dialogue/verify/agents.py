@@ -44,7 +44,7 @@ def with_agents(
     snapshot["stores"] |= {_store(place): [] for place in machine.slots}
     snapshot["stores"][_store(machine.start)] = [[agent] for agent in agents]
     referee = snapshots.restore(whole, snapshot, None, without_hosts=True)
-    return whole, from_referee(referee), dict(sizes) or {"Agent": instance.sizes["Agent"]}
+    return whole, from_referee(referee), {"Agent": instance.sizes["Agent"], **sizes}
 
 
 def without_agents(claims: Claims, rules: Rules) -> Claims:

@@ -18,14 +18,14 @@ from dialogue.verify.paths import Path, Search
 from dialogue.verify.space import Move, S, Space
 from dialogue.verify.start import Choice
 
-Fault: TypeAlias = Literal["false", "true", "stuck", "doomed", "stops", "loops", "mute"]
+Fault: TypeAlias = Literal["false", "true", "stuck", "doomed", "stops", "loops", "mute", "usable"]
 DEAD_END = "the search met a dead end that may only be due to the bounds"
-_PAST_BOUNDS = "some dialogues run past the bounds, and might go on for ever (--size sets bounds to accept)"
+_PAST_BOUNDS = "some dialogues run past the bounds of the search"
 _EFFORT = 2.0  # seconds spent on making sure that a loop is the shortest
 
 
 class Example(Struct):
-    """A dialogue, and what is so at its end. `true` is a witness, and the rest are faults."""
+    """A dialogue, and what is so at its end. `true` and `usable` are witnesses, and the rest are faults."""
 
     kind: Fault
     choice: Choice
@@ -34,22 +34,26 @@ class Example(Struct):
     shortest: bool = True
     whom: Mapping[str, Value] = {}
     wanted: Move | None = None  # the legal move that no mechanism will make
+    kept: frozenset[str] | None = None  # if it was found in a slice: the state that its loop restores
+    repeats: bool = False  # its loop may restore nothing, since z3 shows that it can be repeated
 
 
 class Answer(Struct):
     example: Example | None = None
     doubt: str | None = None  # why the lack of one does not settle the matter
-    excusable: bool = False  # the doubt is only that some dialogues pass a bound
 
 
 class Decider(Generic[S]):
     """`confirm` says whether a dialogue that ends in a fault here does so without the bounds too.
 
+    Its second argument says that no value beyond the bounds could make a difference there.
     `excused` are the locutions of a known violation: only another one is looked for.
     """
 
-    def __init__(self, space: Space[S], confirm: Callable[[Example], bool]) -> None:
-        self.space, self.confirm = space, confirm
+    def __init__(
+        self, space: Space[S], confirm: Callable[[Example, bool], bool], kept: frozenset[str] | None = None
+    ) -> None:
+        self.space, self.confirm, self._kept = space, confirm, kept
         self.instance, self.rules = space.instance, space.instance.rules
         self._unspoken = self.rules.silent
         self.everywhere = Search(space, space.start, space.reachable)
@@ -59,14 +63,15 @@ class Decider(Generic[S]):
         names = (name for name in self.rules.locutions if name not in self._unspoken)
         return [name for name in names if not self.space.enabled(Moves(frozenset([name])))]
 
+    @cached_property
     def is_whole(self) -> bool:
         """Whether the states found are all that there are at these sizes, whatever the bounds."""
-        return not (
-            self.space.cut_short
-            or self.instance.lacks_settings
-            or self.space.leaving(ALL)
-            or self.beyond(ALL)
-        )
+        return not (self.space.cut_short or self.instance.lacks_settings or self.at_bounds)
+
+    @cached_property
+    def at_bounds(self) -> S:
+        """Where a legal move may have a value that the instance lacks, or lead to one."""
+        return self.space.leaving(ALL) | self.beyond(ALL)
 
     def arises(self, condition: x.Expr) -> bool:
         return bool(self.space.where(condition))
@@ -80,7 +85,7 @@ class Decider(Generic[S]):
     def terminates(self, excused: frozenset[str] | None) -> Answer:
         excused = self._unspoken.union(excused or ()) or None  # to think for ever is not to talk for ever
         example = self.loop(self.everywhere, self.endless, self.unexcused(excused))
-        return self.answer(example, self.space.leaving(ALL))
+        return self.answer(example) if example else self.answer(None, self.at_bounds)
 
     def no_deadlock(self, excused: frozenset[str] | None) -> Answer:
         stuck = self.silent - self.may_stop
@@ -99,7 +104,6 @@ class Decider(Generic[S]):
         )
         if answer.doubt and not excused and (stuck := self.no_deadlock(None).example):
             return Answer(replace(stuck, shortest=False))  # a deadlock is easier to confirm beyond the bounds
-        answer.excusable = not doomed - cut
         return answer
 
     def producible(self) -> Answer:
@@ -143,15 +147,7 @@ class Decider(Generic[S]):
     def answer(self, example: Example | None, cut: S | None = None) -> Answer:
         if example or self.space.cut_short:
             return Answer(example, None if example else self.space.cut_short)
-        return (
-            Answer(
-                None,
-                _PAST_BOUNDS,
-                True,
-            )
-            if cut
-            else Answer()
-        )
+        return Answer(None, _PAST_BOUNDS if cut else None)
 
     def example(self, kind: Fault, path: Path[S]) -> Example:
         return Example(kind, self.space.choice(path.states[0]), path.moves)
@@ -188,9 +184,11 @@ class Decider(Generic[S]):
             return self.answer(None)
         sure = certain()
         other = example if sure == faulty else self._first(kind, faulty, excused, sure)
+        if other and not self.confirm(other, True):
+            other = None
         if other and len(other.moves) == len(example.moves):
             return Answer(other)
-        if self.confirm(example):
+        if self.confirm(example, False):
             return Answer(example)
         if other:
             other.shortest = False
@@ -201,7 +199,7 @@ class Decider(Generic[S]):
             return None
         lasso = loops.lasso(search, core, duties, _EFFORT * self.space.budget.patience)
         choice, stem = self.space.choice(lasso.stem.states[0]), lasso.stem.moves
-        return Example("loops", choice, stem + lasso.loop.moves, len(stem), lasso.shortest)
+        return Example("loops", choice, stem + lasso.loop.moves, len(stem), lasso.shortest, kept=self._kept)
 
     def unexcused(self, excused: frozenset[str] | None) -> list[Duty[S]]:
         return [] if excused is None else [Duty(self._others(excused))]

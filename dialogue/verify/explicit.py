@@ -34,7 +34,8 @@ class ExplicitSpace(Space[Numbers]):
         self.choices: dict[int, Choice] = {}
         for choice, state in self.stepper.starts():
             budget.tick()
-            self.choices[self._number(state)] = choice
+            if state is not None:
+                self.choices[self._number(state)] = choice
         self.start = frozenset(self.choices)
 
     def _explore(self, impatient: bool) -> None:

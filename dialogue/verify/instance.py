@@ -4,6 +4,7 @@ Sorts have the sizes asked for. Integers, times, terms, sequences and ids have n
 bounded, and `bounds` says how. A legal move whose effects would pass a bound leaves the instance.
 """
 
+import operator
 from collections.abc import Iterable, Iterator, Mapping, Sequence
 from functools import cached_property
 from itertools import combinations, product
@@ -15,17 +16,18 @@ from dialogue.core import types as t
 from dialogue.core.expressions import Const, Expr, Local
 from dialogue.core.names import counted
 from dialogue.core.properties import is_universe
-from dialogue.core.protocol import IDS, Assign
+from dialogue.core.protocol import Assign
 from dialogue.core.terms import write_term
 from dialogue.core.types import Row, Type, Value
-from dialogue.verify import samples
-from dialogue.verify.actions import Action, among, every_item
+from dialogue.verify import requirements, samples
+from dialogue.verify.actions import Action, among, every_item, occurs
 from dialogue.verify.budget import TooLarge
 from dialogue.verify.moves import Moves
 from dialogue.verify.vocabulary import Vocabulary
 
 Sizes = Mapping[str, int | range]
 _LARGEST = 100_000  # values of one type that are listed
+_ARITHMETIC = {"+": operator.add, "-": operator.sub, "*": operator.mul}
 _WIDE = 16  # integers, past which trying each is wasteful
 
 
@@ -50,7 +52,8 @@ class Instance:
         least["Agent"] = max(least["Agent"], 1 if self.start.participants else 2)
         least |= {"Move": least["Move"] + margin - 1} if "Move" in least else {}
         self.sizes = {name: self._size(name, size) for name, size in least.items()}
-        self.length = self._size("Seq", 0) or margin + 1 + self._longest_mentioned()
+        longest = self._longest_mentioned()
+        self.length = max(self._size("Seq", margin + 1 + longest), longest)
         self._values: dict[Type, Sequence[Value]] = {}
 
     def values(self, type: Type) -> Sequence[Value]:
@@ -59,15 +62,60 @@ class Instance:
             self._values[type] = self._listed(type)
         return self._values[type]
 
+    def of(self, vocabulary: Vocabulary) -> "Instance":
+        """The same sizes, for a slice of the protocol."""
+        return Instance(vocabulary, self.given, self.margin, bool(self.asked))
+
+    @property
+    def has_chosen_bounds(self) -> bool:
+        """Whether each bound is one that the user asked for."""
+        return all(("Int" if ".." in name else name) in self.asked for name in self.bounds)
+
+    @cached_property
+    def settings(self) -> Expr:
+        """What is open meets the requirements, and the start is within the bounds."""
+        required = requirements.among_terms(self.rules, self.start, lambda: self.values(t.TERM))
+        return x.all_of(required, *self._starts_fit)
+
+    @cached_property
+    def _starts_fit(self) -> list[Expr]:
+        """For starting values that depend on what is open. A number's span is made wide enough instead."""
+        computed = (
+            (name, each) for name, each in self.start.variables.items() if not isinstance(each, Const)
+        )
+        tests = (
+            self._fits(value, self.rules.variables[name].type, variable=True)
+            for name, value in computed
+            if not self._ends(value)
+        )
+        return [each for each in tests if each != x.TRUE]
+
+    def _ends(self, number: Expr) -> tuple[int, ...]:
+        """The least and the greatest that a starting value can be, if it is a number and that is plain."""
+        match number:
+            case Const(int(value), type) if isinstance(t.present(type), t.Ints):
+                return value, value
+            case x.Var(_, t.Ints() as type):
+                offered = self.values(type)
+                return (
+                    (offered[0], offered[-1]) if isinstance(offered, range) else (min(offered), max(offered))
+                )
+            case x.Op("+" | "-" | "*" as sign, (left, right)):
+                ends = [_ARITHMETIC[sign](a, b) for a, b in product(self._ends(left), self._ends(right))]
+            case x.If(_, then, otherwise) if self._ends(then) and self._ends(otherwise):
+                ends = [*self._ends(then), *self._ends(otherwise)]
+            case _:
+                ends = []
+        return (min(ends), max(ends)) if ends else ()
+
     @property
     def lacks_settings(self) -> bool:
         """Whether an open parameter or fact may have values that the instance lacks."""
         rules, names = self.rules, self.start.open(self.rules)
         parts = [rules.variables[name] for name in names if name in rules.variables]
         columns = [column for name in names if name in rules.stores for column in rules.stores[name].columns]
-        return any(self.is_bounded(each.type) for each in parts) or any(
-            self.is_bounded(c.type) for c in columns
-        )
+        types = [each.type for each in parts] + [each.type for each in columns]
+        return bool(self._starts_fit) or any(map(self.is_bounded, types))
 
     def covers(self, other: "Instance") -> bool:
         return self.margin >= other.margin and all(n >= other.sizes[name] for name, n in self.sizes.items())
@@ -94,6 +142,7 @@ class Instance:
         ends = [
             *((offered[0], offered[-1]) if isinstance(offered, range) else offered),
             *self.vocabulary.numbers,
+            *(end for each in self.start.variables.values() for end in self._ends(each)),
         ]
         return _clipped(range(min(ends), max(ends) + 1), type)
 
@@ -184,21 +233,25 @@ class Instance:
                 items = _few(self.values(item), item)
                 return _few((some for n in range(self.length + 1) for some in product(items, repeat=n)), type)
             case t.DURATION:
-                return samples.durations(mentioned, self.margin)
+                return samples.durations(mentioned, self._size("Duration", self.margin + 1) - 1)
             case t.TIME:
-                return samples.times(mentioned, self.values(t.DURATION))
+                spans = self.vocabulary.mentioned.get(t.DURATION, ())
+                return samples.times(
+                    mentioned, samples.durations(spans, self._size("Time", self.margin + 1) - 1)
+                )
             case t.TERM:
-                held, conditions = self.vocabulary.held, self.vocabulary.conditions
-                return samples.terms(mentioned, held, conditions, self._size("Term", self.margin))
+                return samples.terms(self.vocabulary, self._size("Term", self.margin))
             case t.JSON:
-                return list(dict.fromkeys([*mentioned, *map(str, range(self.margin + 1))]))
+                return list(
+                    dict.fromkeys([*mentioned, *map(str, range(self._size("Json", self.margin + 1)))])
+                )
         return t.values_of(type, 0) or ()
 
     def _integers(self, type: t.Ints) -> Sequence[int]:
         asked, numbers = self.given.get("Int"), self.vocabulary.numbers
         if isinstance(asked, range) and (clipped := _clipped(asked, type)):
             mentioned = self.vocabulary.mentioned.get(t.INT, ()) if self.vocabulary.lists_integers else ()
-            started = (v for v, each in self.start.values(self.rules) if isinstance(t.present(each), t.Ints))
+            started = (v for v, each in self.vocabulary.started if isinstance(each, t.Ints))
             more = {v for v in started if v in mentioned and v not in clipped and type.admits(v)}
             return [*_few(clipped, type), *sorted(more)] if more else clipped
         whole = _clipped(range(min(numbers) - self.margin, max(numbers) + self.margin + 1), type)
@@ -215,9 +268,11 @@ class Instance:
                 domains[local] = samples.around(values, 0)  # so that examples have plain numbers
         possible, sure = action.possible, action.punctual
         for local in action.locals:
-            if local.name == "id" and local.type == t.MOVE:  # when ours are used up, there is always another
+            if (
+                local.name == "id" and local.type == t.MOVE
+            ):  # when the state has all of ours, there is another
                 (spare,) = samples.names(t.MOVE, domains[local], 1)
-                used = (x.Holds(IDS, (Const(each, t.MOVE),)) for each in domains[local])
+                used = (occurs(Const(each, t.MOVE), self.rules) for each in self.unnamed(t.MOVE))
                 last = x.implies(x.equal(local, Const(spare, t.MOVE)), x.all_of(*used))
                 possible, sure = x.all_of(possible, last), x.all_of(sure, last)
                 domains[local] = [*domains[local], spare]
@@ -245,7 +300,7 @@ class Instance:
             return x.implies(x.given(value), among(value, self.values(type)))
         short = x.at_most(x.Op("size", (value,), t.INT), x.integer(self.length))
         listed = every_item(value, self.values(base)) if self.is_bounded(base) else x.TRUE
-        return x.all_of(listed, short if isinstance(type, t.SeqOf) else x.TRUE)
+        return x.implies(x.given(value), x.all_of(listed, short if isinstance(type, t.SeqOf) else x.TRUE))
 
 
 def width(values: Sequence[Value]) -> int:

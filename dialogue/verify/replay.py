@@ -1,10 +1,13 @@
 """Plays an example through the real referee, and puts it in the spec's own words."""
 
 from collections.abc import Iterator, Mapping
+from copy import copy
+from functools import cached_property
 from typing import Any
 
 from dialogue.core import expressions as x
 from dialogue.core import types as t
+from dialogue.core.errors import DialogueError
 from dialogue.core.names import is_declared, listed
 from dialogue.core.notation import printable, write_move, write_value
 from dialogue.core.properties import Property
@@ -12,16 +15,16 @@ from dialogue.core.types import Value
 from dialogue.core.values import plain
 from dialogue.referee import wording
 from dialogue.referee.program import Program
-from dialogue.referee.referee import Referee
 from dialogue.referee.verdict import Status
 from dialogue.verify.agents import DECIDED
 from dialogue.verify.decide import Example
 from dialogue.verify.instance import Instance
 from dialogue.verify.results import LOOP
 from dialogue.verify.space import Move
-from dialogue.verify.start import from_referee
+from dialogue.verify.start import Start, from_referee
 
 _ROWS_SHOWN = 8
+_ROUNDS = 2  # of a slice's loop, after which the rest of the state may have come to rest too
 
 
 class Unconfirmed(Exception):
@@ -33,31 +36,63 @@ class Replay:
         self, program: Program, instance: Instance, example: Example, property: Property | None
     ) -> None:
         self.program, self.instance, self.example, self.claim = program, instance, example, property
-        self.referee = referee = instance.start.referee(program, example.choice)
+        try:
+            self.referee = instance.start.referee(program, example.choice)
+        except DialogueError as error:
+            raise Unconfirmed(f"the referee refused its setting: {error}") from None
         self.trace: list[dict[str, Any]] = []
         self.loop_start: int | None = None
-        steps, entered, pending = [], None, self._pending(False, first=True)
-        for number, move in enumerate(example.moves):
-            if number == example.loop_start:
-                entered, self.loop_start = _state(referee), len(self.trace)
-                steps += [LOOP] * bool(number)
-            record, locution = self._record(move), program.rules.locutions[move[0]]
-            if not (verdict := referee.submit(record)).ok:
-                raise Unconfirmed(f"the referee refused move {number + 1}: {verdict.reason}")
-            self.trace += [] if locution.silent else [record]
-            steps.append(_silent_step(record) if locution.silent else write_move(record, locution))
-            pending = self._pending(pending, first=False)
-        self.steps = steps if program.rules.silent else None
+        self.loop_states: list[Start] = []  # before each move of the loop
+        self.endless = False
+        self._steps: list[str] = []
+        self._waiting = self._pending(False, first=True)
+        stem = example.moves[: example.loop_start]
+        self._play(stem)
         if example.kind == "loops":
-            confirmed = entered == _state(referee)
+            confirmed = self._play_loop(example.moves[len(stem) :])
         elif property and example.kind in ("true", "false"):
             confirmed = self._true(property.condition) == (example.kind == "true")
         elif example.wanted:
-            confirmed = referee.check(self._record(example.wanted)).rule == DECIDED
+            confirmed = self.referee.check(self._record(example.wanted)).rule == DECIDED
         else:
-            confirmed = (referee.status == Status.UNFINISHED) == (example.kind != "stops")
-        if not confirmed or (property and property.kind in ("eventually", "leads to") and not pending):
+            may_stop = self.referee.status != Status.UNFINISHED
+            confirmed = example.kind == "usable" or may_stop == (example.kind == "stops")
+        if not confirmed or (property and property.kind in ("eventually", "leads to") and not self._waiting):
             raise Unconfirmed("the referee ended in another state")
+        self.steps = self._steps if program.rules.silent else None
+
+    def _play(self, moves: list[Move], states: list[Start] | None = None) -> None:
+        for move in moves:
+            if states is not None:
+                states.append(from_referee(self.referee))
+            record, locution = self._record(move), self.program.rules.locutions[move[0]]
+            if not (verdict := self.referee.submit(record)).ok:
+                raise Unconfirmed(f"the referee refused move {len(self._steps) + 1}: {verdict.reason}")
+            self.trace += [] if locution.silent else [record]
+            self._steps.append(_silent_step(record) if locution.silent else write_move(record, locution))
+            self._waiting = self._pending(self._waiting, first=False)
+
+    def _play_loop(self, loop: list[Move]) -> bool:
+        example = self.example
+        self.loop_start = len(self.trace)
+        self._steps += [LOOP] * bool(self._steps)
+        entered = from_referee(self.referee)
+        self._play(loop, self.loop_states if example.repeats else None)
+        if _state(entered) == _state(left := from_referee(self.referee)):
+            return True
+        self.endless = True
+        if example.kept is None or _state(entered, example.kept) != _state(left, example.kept):
+            return example.repeats
+        # What the slice left out may only have changed the first time round. An exact loop is plainer.
+        referee, trace = copy(self.referee), list(self.trace)
+        for _ in range(_ROUNDS):
+            start, entered = len(self.trace), left
+            self._play(loop)
+            if _state(entered) == _state(left := from_referee(self.referee)):
+                self.loop_start, self.endless = start, False
+                return True
+        self.referee, self.trace = referee, trace
+        return True
 
     @property
     def setting(self) -> dict[str, Any]:
@@ -69,19 +104,32 @@ class Replay:
         return {kind: part for kind, part in parts.items() if part}
 
     def whom(self) -> str:
-        """The values for which the property fails, such as `a is b and c is "p"`."""
+        """The values for which the property fails, such as `who = b and what = "p"`."""
+        named = (
+            (each.name.split()[0], wording.describe(value, each.type))
+            for each, value in self._culprits.items()
+        )
+        said = [f"{name} = {value}" for name, value in named if name != value]
+        return printable(listed(said, "and")) if said else ""
+
+    def false_part(self) -> str:
+        """The text of the first conjunct that is false, of a property that has several."""
+        values = {each.name: value for each, value in self._culprits.items()}
+        for text, part in self.claim.parts if self.claim else ():
+            if not self.program.evaluate(self.instance.closed(part), self.referee, values):
+                return printable(text)
+        return ""
+
+    @cached_property
+    def _culprits(self) -> dict[x.Local, Value]:
         if not self.claim:
-            return ""
-        binders, values = self.claim.binders, self.example.whom
+            return {}
         failure = self.instance.closed(x.negate(self.claim.condition))
         if self.example.kind == "false" and isinstance(failure, x.Exists):
             binders = tuple(each for each in failure.binders if not each.name.startswith("_ "))
             search = self.program.search(self.program.layout.plan(failure.binders, failure.body), [], binders)
-            values = dict(
-                zip((each.name for each in binders), next(search(self.referee, {}, iter)), strict=True)
-            )
-        said = [f"{e.name.split()[0]} = {wording.describe(values[e.name], e.type)}" for e in binders]
-        return printable(listed(said, "and")) if said else ""
+            return dict(zip(binders, next(search(self.referee, {}, iter)), strict=True))
+        return {each: self.example.whom[each.name] for each in self.claim.binders}
 
     @property
     def reliably(self) -> str:
@@ -161,6 +209,6 @@ def _silent_step(record: dict[str, Any]) -> str:
     return f"  {record['speaker']}: {record['locution']}" + f" ({', '.join(values)})" * bool(values)
 
 
-def _state(referee: Referee) -> object:
-    start = from_referee(referee)
-    return start.variables, start.stores
+def _state(state: Start, names: frozenset[str] | None = None) -> dict[str, object]:
+    parts = {**state.variables, **state.stores}
+    return {name: part for name, part in parts.items() if names is None or name in names}

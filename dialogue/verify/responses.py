@@ -11,7 +11,7 @@ from dialogue.core.protocol import SPEAKER
 from dialogue.core.types import Value
 from dialogue.verify.decide import DEAD_END, Answer, Decider, Example
 from dialogue.verify.loops import Duty
-from dialogue.verify.moves import ALL, SURE, Moves
+from dialogue.verify.moves import SURE, Moves
 from dialogue.verify.paths import Search
 from dialogue.verify.space import S
 
@@ -42,7 +42,10 @@ class Response(Generic[S]):
             ends -= duty.enabled or space.nothing
         certain = ends & decider.may_stop | ends - decider.beyond(SURE)
         found: list[Example] = []
-        cut, doubtful = space.nothing, space.nothing
+        has_end = False  # even if the referee would not confirm it
+        # Beyond the bounds, the premise of `leads to` may come true anew.
+        cut = space.nothing | decider.at_bounds if self.claim.kind == "leads to" else space.nothing
+        doubtful = space.nothing
         for whom in self._choices():
             waiting = space.where(x.negate(self.claim.condition), whom)
             if not (triggered := waiting & self._premise(whom)):
@@ -55,13 +58,14 @@ class Response(Generic[S]):
             for example in filter(None, [loop, self._ending(search, pending & ends, certain, excused)]):
                 example.whom = whom
                 found.append(example)
-            cut |= pending & space.leaving(ALL)
+            cut |= pending & decider.at_bounds
             doubtful |= pending & (ends - certain)
+            has_end |= bool(pending & ends) and excused is None
         if found:
             best = min(found, key=lambda each: len(each.moves))
             best.shortest = all(each.shortest for each in found) and not doubtful
             return Answer(best)
-        return Answer(doubt=DEAD_END) if doubtful else decider.answer(None, cut)
+        return Answer(doubt=DEAD_END) if doubtful or has_end else decider.answer(None, cut)
 
     def _premise(self, whom: dict[str, Value]) -> S:
         true = self.space.where(self.claim.premise or x.TRUE, whom)
@@ -82,7 +86,7 @@ class Response(Generic[S]):
                 path = min(filter(None, paths), key=lambda each: len(each.moves), default=None)
             if path:
                 example = decider.example("stops" if path.end & decider.may_stop else "stuck", path)
-                if path.end & certain or decider.confirm(example):
+                if example.kind == "stops" or decider.confirm(example, bool(path.end & certain)):
                     return example
         return None
 

@@ -16,11 +16,13 @@ class Finding(Struct, kw_only=True):
     verdict: Literal["proved", "holds", "violated", "unknown"]
     says: str = ""
     explanation: str = ""
+    reason: str = ""  # why it is unknown
     way: str | None = None
     sizes: dict[str, int] = {}  # of the counterexample or witness; or else the largest that were searched
     bounds: dict[str, str] = {}
     trace: list[dict[str, Any]] | None = None
     loop_start: int | None = None
+    endless: bool = False  # the loop can be repeated for ever, but does not return to the state that it left
     steps: list[str] | None = None  # with `--agents`: the moves, the silent steps, and where the loop begins
     shortest: bool = False
     setting: dict[str, Any] = {}  # the open parameters and facts, as the trace needs them

@@ -10,8 +10,10 @@ from dialogue.core.expressions import Const, Expr, Op
 from dialogue.core.terms import Term, parts
 from dialogue.core.times import SECOND
 from dialogue.core.types import Type, Value
+from dialogue.verify.vocabulary import Vocabulary
 
 _NOON = 946_728_000 * SECOND  # 2000-01-01T12:00:00Z
+_FILLINGS = 16  # of one pattern or template
 _Path = tuple[int, ...]
 
 
@@ -41,20 +43,39 @@ def times(mentioned: Iterable[int], spans: Sequence[int]) -> list[int]:
     )
 
 
-def terms(
-    mentioned: Iterable[Term], held: Iterable[Value], conditions: Iterable[Expr], atoms: int
-) -> list[Term]:
-    """Some atoms, the terms that are mentioned, and each pattern filled with atoms; and all their parts."""
-    mentioned = list(mentioned)
+def terms(vocabulary: Vocabulary, atoms: int) -> list[Term]:
+    """Some atoms, the terms that are mentioned, and each pattern and template filled; and all their parts."""
+    mentioned, held = list(vocabulary.mentioned.get(t.TERM, ())), vocabulary.held
     leaves = names(t.TERM, (each for each in mentioned if isinstance(each, str)), atoms)
-    patterns = (shape for condition in conditions for shape in _shapes(condition))
-    filled = (term for shape in patterns for term in islice(_filled(shape, (), leaves), 16))
+    patterns = (shape for each in (*vocabulary.conditions, *vocabulary.required) for shape in _shapes(each))
+    filled = [term for shape in patterns for term in islice(_filled(shape, (), leaves), _FILLINGS)]
+    parameters = {
+        name: value.value
+        for name, value in vocabulary.start.variables.items()
+        if isinstance(value, Const) and value.value is not None
+        if vocabulary.rules.variables[name].kind == "parameter" and t.present(value.type) == t.TERM
+    }
+    for template in vocabulary.templates:
+        filled += islice(_built(template, leaves, parameters), _FILLINGS)
     found = dict.fromkeys(part for term in (*leaves, *mentioned, *filled) for part in parts(term))
     # A word that only heads lists is an operator. As a term of its own, it would be just one more atom.
     lists = [each for each in found if isinstance(each, tuple)]
     operands = {*leaves, *held, *(part for each in lists for part in each[1:])}
     operators = {each[0] for each in lists if each and isinstance(each[0], str)} - operands
     return [each for each in found if each not in operators]
+
+
+def _built(template: Expr, leaves: Sequence[Term], parameters: dict[str, Term]) -> Iterator[Term]:
+    """Each gap is filled with an atom, or with a parameter's value."""
+    match template:
+        case Const(value):
+            yield value
+        case x.Var(name) if name in parameters:
+            yield parameters[name]
+        case Op("list", items):
+            yield from product(*(islice(_built(each, leaves, parameters), _FILLINGS) for each in items))
+        case _:
+            yield from dict.fromkeys([*leaves, *parameters.values()])
 
 
 def _shapes(condition: Expr) -> Iterator[dict[_Path, Value]]:
@@ -87,4 +108,4 @@ def _filled(shape: dict[_Path, Value], path: _Path, leaves: Sequence[Term]) -> I
     elif known < 0:
         yield from leaves
     else:
-        yield from product(*(islice(_filled(shape, (*path, n), leaves), 16) for n in range(known)))
+        yield from product(*(islice(_filled(shape, (*path, n), leaves), _FILLINGS) for n in range(known)))

@@ -15,7 +15,15 @@ from dialogue.core.values import plain
 from dialogue.referee import snapshots
 from dialogue.referee.program import Program
 from dialogue.referee.referee import Referee
-from dialogue.referee.setting import Setting, by_name, read, read_participants, read_rows, require_cast
+from dialogue.referee.setting import (
+    Setting,
+    by_name,
+    read,
+    read_facts,
+    read_participants,
+    require,
+    require_cast,
+)
 from dialogue.referee.wording import describe
 
 Choice = Mapping[str, Any]
@@ -41,7 +49,8 @@ class Start(Struct):
         said = [f"{name} is {describe(value.value, value.type)}" for name, value in fixed]
         notes = [f"these verdicts are for the case that {listed(said, 'and')}"] if said else []
         if names := self.open(rules):
-            notes.append(f"{listed(names, 'and')} may be anything, since no value was given")
+            allowed = " that `require` allows" * bool(rules.requirements)
+            notes.append(f"{listed(names, 'and')} may be anything{allowed}, since no value was given")
         return notes
 
     def values(self, rules: Rules) -> Iterator[tuple[Value, Type]]:
@@ -72,13 +81,12 @@ class Start(Struct):
         }
         return {"participants": self.participants, "roles": roles, "parameters": parameters, "facts": facts}
 
-    def referee(self, program: Program, choice: Choice) -> Referee:
-        """It has no host, and so lets pass whatever only a host could refuse."""
+    def referee(self, program: Program, choice: Choice, vetted: bool = False) -> Referee:
+        """It lets pass whatever only a host could refuse. If `vetted`, it does not test `require`."""
         if self.snapshot:
             return snapshots.restore(program, self.snapshot, None, without_hosts=True)
-        # What is open may be anything, so requirements only apply to a setting that was given whole.
         given = self.setting(program.rules, choice)
-        return program.referee(Setting(program, **given, without_hosts=True, vetted=bool(choice)))
+        return program.referee(Setting(program, **given, without_hosts=True, vetted=vetted))
 
 
 def from_referee(referee: Referee) -> Start:
@@ -111,12 +119,9 @@ def from_setting(
             variables[each.name] = (
                 Const(program.evaluate(start, program.blank(), {}), each.type) if settled else start
             )
-    rows = by_name("fact", facts, [name for name, store in rules.stores.items() if store.kind == "fact"])
-    stores = {
-        name: frozenset(read_rows(store, rows.get(name, ())))
-        for name, store in rules.stores.items()
-        if store.kind != "fact" or facts is not None
-    }
+    stores = {name: frozenset[Row]() for name, store in rules.stores.items() if store.kind != "fact"}
+    if facts is not None:
+        stores |= {name: frozenset(rows) for name, rows in read_facts(rules, facts).items()}
     return Start(variables, stores, read_participants(participants))
 
 
@@ -125,9 +130,25 @@ def as_given(program: Program, setting: Mapping[str, Any]) -> Start:
     require_no_hosts(setting)
     start = from_setting(program, **{name: value for name, value in setting.items() if name != "hosts"})
     require_cast(start.setting(program.rules, {})["roles"], start.participants)
-    if not start.open(program.rules):
-        start.referee(program, {})
+    require_allowed(program, start)
     return start
+
+
+def require_allowed(program: Program, start: Start) -> None:
+    """Refuses a setting that breaks a requirement about what was given."""
+    rules, unknown = program.rules, set(start.open(program.rules))
+    given = program.blank()
+    for name, value in start.variables.items():
+        if isinstance(value, Const):
+            setattr(given, program.layout.slot[name], value.value)
+        else:
+            unknown.add(name)
+    for name, rows in start.stores.items():
+        program.layout.fill(given, name, dict.fromkeys(rows))
+    for each in rules.requirements:
+        sentence = (part for part in each.reason if not isinstance(part, str))
+        if unknown.isdisjoint(x.reads(each.condition, *(each.parts or ()), *sentence)):
+            require(program, given, each)
 
 
 def require_no_hosts(setting: Mapping[str, Any]) -> None:

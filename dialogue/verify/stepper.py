@@ -8,7 +8,7 @@ from msgspec import Struct
 
 from dialogue.core import expressions as x
 from dialogue.core.expressions import Expr
-from dialogue.core.protocol import Assign, Effect
+from dialogue.core.protocol import Effect, target
 from dialogue.core.search import solve
 from dialogue.core.types import Row, Value
 from dialogue.referee.program import Program
@@ -51,7 +51,7 @@ class States:
         return tuple(self._read(referee, name) for name in self.names)
 
     def written(self, effects: Iterable[Effect]) -> list[int]:
-        targets = {each.variable if isinstance(each, Assign) else each.store for each in effects}
+        targets = set(map(target, effects))
         return [place for place, each in enumerate(self.names) if each in targets]
 
     def changed(self, written: list[int]) -> State:
@@ -85,12 +85,14 @@ class Stepper(States):
         self.instance = instance
         self._steps = [self._compiled(step) for step in instance.steps]
 
-    def starts(self) -> Iterator[tuple[Choice, State]]:
+    def starts(self) -> Iterator[tuple[Choice, State | None]]:
         for choice in _choices(self.instance, self.instance.start.open(self.program.rules)):
             yield choice, self.start(choice)
 
-    def start(self, choice: Choice) -> State:
-        return self.of(self.instance.start.referee(self.program, choice))
+    def start(self, choice: Choice) -> State | None:
+        """None if the instance does not have this setting."""
+        referee = self.instance.start.referee(self.program, choice, vetted=True)
+        return self.of(referee) if self.program.evaluate(self.instance.settings, referee, {}) else None
 
     def legal(self, state: State) -> list[Legal]:
         self.load(state)

@@ -1,10 +1,9 @@
-"""Chooses the way to each verdict: which instances to search and how, and when to try a proof."""
+"""Chooses the way to each verdict: what to search and when to try a proof, and for how long."""
 
 from collections.abc import Callable, Iterable, Iterator, Mapping
 from contextlib import suppress
-from functools import partial
-from itertools import product
-from typing import TYPE_CHECKING, Any
+from functools import cached_property, partial
+from typing import TYPE_CHECKING, Any, NamedTuple
 
 from msgspec.structs import replace
 
@@ -13,27 +12,36 @@ from dialogue.core.errors import DialogueError
 from dialogue.core.names import counted, listed
 from dialogue.core.notation import excerpt
 from dialogue.core.properties import BUILT_IN, OF_AGENTS, Property
+from dialogue.core.protocol import target
 from dialogue.referee.program import Program
 from dialogue.referee.setting import by_name
+from dialogue.verify import sizes, slices
 from dialogue.verify.agents import without_agents
-from dialogue.verify.budget import Budget, Spent, TooLarge
-from dialogue.verify.decide import Decider, Example
+from dialogue.verify.budget import Budget, Spent
 from dialogue.verify.instance import Instance
 from dialogue.verify.questions import Question
-from dialogue.verify.replay import Replay, Unconfirmed
 from dialogue.verify.results import Verification, in_words
-from dialogue.verify.space import CRAWLING, Space
-from dialogue.verify.start import Start, from_referee
+from dialogue.verify.searcher import Searcher
+from dialogue.verify.space import Space
+from dialogue.verify.start import Start
 from dialogue.verify.vocabulary import Vocabulary
 
 if TYPE_CHECKING:
     from dialogue.verify.proof.prover import Prover
+    from dialogue.verify.unbounded.search import UnboundedSearch
 
 WAYS = ("explicit", "symbolic", "proof")
-_GROWTH = 3  # values added to the smallest sizes, in all
-# Seconds for each stage of a run without sizes. They bound effort that may well be in vain.
-_FIRST_LOOK, _QUICK, _PROOFS, _SEARCH, _SHORTENING = 4.0, 2.0, 16.0, 5.0, 1.0
-_ASIDE = 3.0  # seconds for each question about what lies beyond the bounds
+_SHORTENING = 1.0  # seconds, to find a shorter dialogue at larger sizes
+_UNBOUNDED = 4.0  # seconds, for dialogues beyond the bounds of an instance that was asked for
+
+
+class Stage(NamedTuple):
+    """One part of a run without sizes. It may well be in vain, so its time is bounded."""
+
+    work: Callable[[], None]
+    share: float  # of the time that is left
+    seconds: float
+    ways: tuple[str | None, ...]  # the values of `way` for which it runs
 
 
 class Verifier:
@@ -54,9 +62,8 @@ class Verifier:
         claims = {each.name: each for each in (*declared.properties, *filter(None, [reach]))}
         names = [*BUILT_IN, *(OF_AGENTS if rules.silent else ()), *claims]
         if only or reach:
-            chosen = by_name(
-                "property", dict.fromkeys([only] if isinstance(only, str) else only or ()), names
-            )
+            asked = dict.fromkeys([only] if isinstance(only, str) else only or ())
+            chosen = by_name("property", asked, names)
             names = [name for name in names if name in chosen or name == "reach"]
         elif start.snapshot and not rules.silent:  # what has been said already may be impossible to say again
             names.remove("every-move-usable")
@@ -64,17 +71,22 @@ class Verifier:
             Question(program, name, claims.get(name), declared.known.get(name)) for name in names
         ]
         self.vocabulary = Vocabulary(rules, start, list(claims.values()))
-        self.result = Verification(protocol=program.rules.name, notes=start.notes(program.rules))
+        self.searcher = Searcher(program, self.vocabulary, way, budget)
+        self.result = Verification(protocol=rules.name, notes=start.notes(rules))
+        self._is_chosen = True
+        self._slices: dict[frozenset[str], Searcher] = {}
+        self._unbounded: dict[Searcher, UnboundedSearch] = {}
+        self._large: dict[Searcher, list[Instance]] = {}
 
-    def run(self, sizes: Mapping[str, Any] | None, prove: bool) -> Verification:
+    def run(self, sizes: Mapping[str, Any] | None, prove: bool, is_chosen: bool = True) -> Verification:
+        """Agents are always searched in one instance, which `is_chosen` only if the user gave its sizes."""
+        self._is_chosen = is_chosen
         asked = self.vocabulary.read_sizes(sizes or {})
         if asked and self.way == "proof":
             raise DialogueError("a proof is for any size, so it takes none")
         work = partial(self._decide, Instance(self.vocabulary, asked), prove) if asked else self._for_any_size
         cut_short = self.budget.spend(work)
-        findings = [
-            q.finding(bool(asked), None if asked and q.searched else cut_short) for q in self.questions
-        ]
+        findings = [each.finding(None if asked and each.searched else cut_short) for each in self.questions]
         notes = list(self.result.notes)
         for question, finding in zip(self.questions, findings, strict=True):
             if question.excused and finding.verdict == "proved":
@@ -85,158 +97,178 @@ class Verifier:
             notes.append(f"the run stopped while {self.budget.doing}, at {self.budget.detail}")
         return replace(self.result, properties=findings, notes=notes)
 
+    @property
+    def _open(self) -> list[Question]:
+        return [each for each in self.questions if not each.settled]
+
     def _decide(self, instance: Instance, prove: bool) -> None:
+        """The user chose the sizes. Where the product chose a bound, a verdict must not depend on it."""
         self.result.sizes, self.result.bounds = instance.sizes, instance.bounds
-        space = self._explored(instance)
+        space = self.searcher.explored(instance)
         states = space.count(space.reachable)
         if space.cut_short:
             self.result.notes.append(f"the search stopped at {counted(states, 'state')}: {space.cut_short}")
         else:
             self.result.states = states
-        decider = self._search(space, self.questions)
+        self._settle(self.searcher, space, self.questions)
         if space.cut_short:
             return
-        for each in self.questions:
-            if each.wants_witness and not each.found:
-                shown = bool(each.searched) and not each.doubt and decider.is_whole()
-                if shown or self._aside(self.start, instance, partial(self._refutes, each)):
-                    lacking = "It never happens" if each.claim else f"No dialogue has {listed(each.unused)}"
-                    each.refute(f"{lacking} with {in_words(instance.sizes)}.", space.way, instance)
-                else:
-                    each.doubt = each.doubt or "it may take values beyond the bounds"
-            elif not each.doubt or (each.found and not _is_excused_loop(each)):
-                pass
-            elif self._aside(self.start, instance, partial(self._proof, each)):
-                each.doubt, each.searched = None, [instance]
+        for searcher, questions in self._by_slice():
+            if searcher is not self.searcher:
+                with suppress(Spent), self.budget.share(0.3):
+                    self._settle(searcher, searcher.explored(instance.of(searcher.vocabulary)), questions)
+        for each in (each for each in self._open if each.can_be_proved):
+            if each.wants_witness:
+                if self.searcher.aside(self.start, instance, partial(self._refutes, each)):
+                    each.refute(f" with {in_words(instance.sizes)}", space.way, instance)
+            elif self.searcher.aside(self.start, instance, partial(self._proof, each)):
+                each.holds_in(instance)
+        if self.way is None and not self.program.rules.silent:
+            with suppress(Spent), self.budget.share(0.5, _UNBOUNDED * self.budget.patience):
+                self._search_unbounded(instance)
         if prove and not self.program.rules.silent:
             self._prove([each for each in self.questions if not each.wants_witness])
 
-    def _aside(self, start: Start, instance: Instance, ask: Callable[["Prover"], object]) -> bool:
-        """Puts to z3 what an instance's bounds leave open. The proofs know nothing of silent steps."""
-        with suppress(Spent), self.budget.share(0.5, _ASIDE * self.budget.patience):
-            return not self.program.rules.silent and bool(ask(self._prover(start, instance)))
-        return False
+    def _settle(self, searcher: Searcher, space: Space[Any], questions: list[Question]) -> None:
+        """Settles what searching an instance that was asked for can settle."""
+        instance = space.instance
+        decider = searcher.search(space, questions)
+        for each in (each for each in questions if instance in each.searched and not each.settled):
+            if each.doubt or space.cut_short:
+                continue
+            if not self._is_chosen:
+                each.doubt = "nothing is proved of agents for any size, and no --size was given"
+            elif each.wants_witness and decider.is_whole:
+                each.refute(f" with {in_words(instance.sizes)}", space.way, instance)
+            elif not each.wants_witness and (instance.has_chosen_bounds or decider.is_whole):
+                each.holds_in(instance)
+            else:
+                each.doubt = "it may take values beyond the bounds"
 
     def _for_any_size(self) -> None:
-        instances = [] if self.way == "proof" else list(self._instances())
-        with suppress(Spent), self.budget.share(0.2, _FIRST_LOOK * self.budget.patience):
-            self._look(instances, 2, shorten=False)
-        if self.way is None:  # most proofs are quick, and most that are not fail because the property does
-            with suppress(Spent), self.budget.share(0.2, _QUICK):
-                self._prove(self.questions)
-            with suppress(Spent), self.budget.share(0.1, _QUICK):
-                self._look(instances, len(instances), shorten=False)
-        if self.way in (None, "proof"):
-            with suppress(Spent), self.budget.share(0.6, _PROOFS * self.budget.patience):
-                self._prove([each for each in self.questions if not each.settled])
-        effort = (
-            _SHORTENING if all(each.settled for each in self.questions) else _SEARCH * self.budget.patience
-        )
-        if not all(each.settled or each.searched for each in self.questions):
+        for stage in self._stages():
+            if self.way in stage.ways and self._open:
+                with suppress(Spent), self.budget.share(stage.share, stage.seconds):
+                    stage.work()
+        if self.way != "proof":
+            self._search_last()
+
+    def _stages(self) -> list[Stage]:
+        """Most proofs are quick, and most that are not fail because the property does."""
+        patience = self.budget.patience
+        searches, all_ways = (None, "explicit", "symbolic"), (None,)
+        return [
+            Stage(partial(self._search_small, 2), 0.2, 4 * patience, searches),
+            Stage(self._prove_open, 0.2, 2, all_ways),
+            Stage(self._search_slices, 0.1, 1.5, searches),
+            Stage(self._search_unbounded, 0.15, 2, all_ways),
+            Stage(self._search_small, 0.1, 2, all_ways),
+            Stage(self._search_large, 0.1, 1.5, searches),
+            Stage(self._prove_open, 0.5, 14 * patience, all_ways),
+            Stage(self._prove_open, 1, 16 * patience, ("proof",)),
+            Stage(self._search_unbounded, 0.3, 3 * patience, all_ways),
+            Stage(self._search_large, 0.3, 3 * patience, searches),
+        ]
+
+    def _search_last(self) -> None:
+        """Only this stage reports that the time ran out, since the others leave their work to it."""
+        if not all(each.searched for each in self._open):
             with suppress(Spent):  # even the smallest instance is large, and has to be searched
-                self._look(instances, 1, shorten=False)
+                self._search_small(1)
+        effort = 4 * self.budget.patience if self._open else _SHORTENING
         hurried = self.budget.left < effort
         try:
             with self.budget.share(1, effort):
-                self._look(instances, len(instances), shorten=True)
+                self._search_small(shorten=True)
         except Spent:
             if hurried or self.budget.stopped or not any(each.searched for each in self.questions):
                 raise
 
-    def _instances(self) -> Iterator[Instance]:
-        least = self.vocabulary.smallest()
-        least.pop("Move", None)  # ids are a bound, and grow with the margin
-        ranges = (
-            range(1 if name == "Agent" and self.start.participants else _GROWTH + 1)
-            for name in list(least)[:6]
-        )
-        extras = [each for each in product(*ranges) if sum(each) <= _GROWTH]
-        for extra in sorted(extras, key=lambda each: (sum(each), [-n for n in each])):
-            sizes = least | {name: least[name] + n for name, n in zip(least, extra, strict=False)}
-            yield Instance(self.vocabulary, sizes, margin=1 + sum(extra), asked=False)
-        for margin in range(2, _GROWTH + 2) if len(extras) == 1 else ():
-            yield Instance(self.vocabulary, least, margin, asked=False)
+    @cached_property
+    def _small(self) -> list[Instance]:
+        """Those that have not been searched to the end yet."""
+        return list(sizes.small(self.vocabulary))
 
-    def _look(self, instances: list[Instance], most: int, shorten: bool) -> None:
-        """Takes each instance off the list once it has been searched to the end."""
-        for instance in instances[:most]:
-            if not (pending := [q for q in self.questions if not q.settled or (shorten and q.improvable)]):
+    def _search_small(self, most: int | None = None, shorten: bool = False) -> None:
+        for instance in self._small[:most]:
+            improvable = [each for each in self.questions if shorten and each.settled and each.improvable]
+            if not (pending := self._open + improvable):
                 return
-            space = self._explored(instance)
-            self._search(space, pending)
-            if space.cut_short:
-                raise Spent(space.cut_short)
-            instances.remove(instance)
+            self._search(self.searcher, instance, pending)
+            self._small.remove(instance)
 
-    def _explored(self, instance: Instance) -> Space[Any]:
-        """Terms and sequences have many values, of which few occur: that suits explicit search.
+    def _search_slices(self) -> None:
+        for searcher, questions in self._by_slice():
+            for instance in list(sizes.small(searcher.vocabulary))[:3] if searcher.kept else ():
+                if pending := [each for each in questions if not each.settled]:
+                    self._search(searcher, instance, pending)
 
-        So does a long, irregular orbit. Whichever way goes first, the other has a try if it crawls.
-        """
-        self.budget.begin(f"searching {in_words(instance.sizes)}")
-        ways = ["explicit", "symbolic"] if self.vocabulary.structured else ["symbolic", "explicit"]
-        first, *others = [self.way] if self.way else ways
-        try:
-            space = self._space(first, instance)
-        except TooLarge:
-            if not others:
-                raise
-            space, others = self._space(others[0], instance), []
-        space.explore(impatient=bool(others))
-        if space.cut_short == CRAWLING:
-            with suppress(Spent), self.budget.share(0.5):
-                (rival := self._space(others[0], instance)).explore()
-                if not rival.cut_short:
-                    return rival
-            space.explore()
-        return space
+    def _search_large(self) -> None:
+        for searcher, questions in self._by_slice():
+            read = searcher.kept or frozenset([*self.program.rules.stores, *self.program.rules.variables])
+            instances = self._large.setdefault(searcher, list(sizes.large(searcher.vocabulary, read)))
+            for instance in list(instances):
+                if pending := [each for each in questions if not each.settled]:
+                    with suppress(Spent), self.budget.share(0.5):  # a later one may be quicker
+                        self._search(searcher, instance, pending)
+                        instances.remove(instance)
+                    self.budget.tick()
 
-    def _space(self, way: str, instance: Instance) -> Space[Any]:
-        if way == "explicit":
-            from dialogue.verify.explicit import ExplicitSpace
+    def _search(self, searcher: Searcher, instance: Instance, questions: list[Question]) -> None:
+        space = searcher.explored(instance)
+        searcher.search(space, questions)
+        if space.cut_short:
+            raise Spent(space.cut_short)
 
-            return ExplicitSpace(self.program, instance, self.budget)
-        from dialogue.verify.symbolic.space import SymbolicSpace
+    def _search_unbounded(self, instance: Instance | None = None) -> None:
+        groups = list(self._by_slice())
+        for n, (searcher, questions) in enumerate(groups):
+            from dialogue.verify.unbounded.search import UnboundedSearch
 
-        return SymbolicSpace(self.program, instance, self.budget)
+            with suppress(Spent), self.budget.share(1 / (len(groups) - n)):
+                if searcher not in self._unbounded:
+                    self._unbounded[searcher] = UnboundedSearch(searcher, instance)
+                self._unbounded[searcher].run(questions)
 
-    def _search(self, space: Space[Any], questions: list[Question]) -> Decider[Any]:
-        decider = Decider(space, partial(self._confirm, space.instance))
-        stalled = None
-        for n, question in enumerate(questions):
-            self.budget.begin(f"deciding {question.name} with {in_words(space.instance.sizes)}")
-            try:
-                with self.budget.share(0.5 if questions[n + 1 :] else 1):
-                    question.search(decider)
-            except Spent as spent:
-                question.doubt = question.doubt if question.searched else str(spent)
-                stalled = spent
-        if stalled and not space.instance.asked:
-            raise stalled
-        return decider
+    def _by_slice(self) -> Iterator[tuple[Searcher, list[Question]]]:
+        """The open questions, each with the least of the protocol that it depends on."""
+        rules, groups = self.program.rules, dict[frozenset[str], list[Question]]()
+        written = frozenset(map(target, rules.effects()))
+        for each in self._open:
+            kept = written if rules.silent else slices.read_by(rules, *each.conditions) & written
+            groups.setdefault(kept, []).append(each)
+        for kept, questions in groups.items():
+            if kept != written and kept not in self._slices:
+                program = Program(slices.sliced(rules, kept))
+                vocabulary = Vocabulary(program.rules, self.start, self.vocabulary.properties)
+                names = kept | {*rules.stores, *rules.variables} - written
+                self._slices[kept] = Searcher(program, vocabulary, self.way, self.budget, names)
+            yield self._slices.get(kept, self.searcher), questions
+
+    def _prove_open(self) -> None:
+        self._prove(self._open)
 
     def _prove(self, questions: list[Question]) -> None:
         """Lemmas and other invariants go first, since each helps with what follows."""
-        order = sorted(
-            questions,
+        pending = sorted(
+            (each for each in questions if each.can_be_proved),
             key=lambda q: (not (q.claim and q.claim.lemma), not (q.claim and q.claim.kind == "always")),
         )
-        pending = [each for each in order if not each.found or _is_excused_loop(each)]
         if not pending:
             return
-        prover = self._prover(self.start, None)
+        prover = self.searcher.prover(self.start, None)
         for n, each in enumerate(pending):
             self.budget.begin(f"proving {each.name}")
             each.tried_proof = True
             with suppress(Spent), self.budget.share(0.5 if pending[n + 1 :] else 1):
                 if not each.wants_witness:
-                    each.proof = each.proof or self._proof(each, prover)
+                    if not each.proof and (proof := self._proof(each, prover)):
+                        each.prove(proof, "proof", self.vocabulary)
                     if each.proof and not each.arose and each.claim:
                         premise = x.exists(each.claim.binders, each.claim.premise or x.TRUE)
                         each.never_arises = bool(prover.always(x.negate(premise)))
                 elif self._refutes(each, prover):
-                    lacking = "It never happens" if each.claim else f"No dialogue has {listed(each.unused)}"
-                    each.refute(f"{lacking}, {prover.scope}.", "proof")
+                    each.refute(f", {prover.scope}", "proof")
 
     def _proof(self, question: Question, prover: "Prover") -> str | None:
         if claim := question.claim:
@@ -253,21 +285,3 @@ class Verifier:
             question.unused = dead
             return True
         return False
-
-    def _confirm(self, instance: Instance, example: Example) -> bool:
-        try:
-            start = from_referee(Replay(self.program, instance, example, None).referee)
-        except Unconfirmed:
-            return False
-        stuck = example.kind == "stuck"
-        return self._aside(start, instance, lambda prover: prover.is_stuck() if stuck else prover.is_doomed())
-
-    def _prover(self, start: Start, instance: Instance | None) -> "Prover":
-        from dialogue.verify.proof.prover import Prover
-
-        return Prover(self.program, start, self.vocabulary.properties, instance, self.budget)
-
-
-def _is_excused_loop(question: Question) -> bool:
-    """Then there is still something to prove: that no other locution can recur for ever."""
-    return question.name == "terminates" and bool(question.found) and not question.settled

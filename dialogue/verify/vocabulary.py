@@ -18,6 +18,8 @@ from dialogue.referee.setting import by_name
 from dialogue.verify.actions import actions
 from dialogue.verify.start import Start, agents_needed
 
+BOUNDED = ("Int", "Seq", "Term", "Time", "Duration", "Json")  # they have no last value, but take a size
+
 
 class Vocabulary:
     def __init__(self, rules: Rules, start: Start, properties: Sequence[Property]) -> None:
@@ -25,7 +27,10 @@ class Vocabulary:
         self.actions = actions(rules, start.participants)
         self.conditions = [e for action in self.actions for e in action.expressions()] + [rules.may_stop]
         self.conditions += [e for each in properties for e in (each.condition, each.premise) if e]
-        nodes = list(x.walk(*self.conditions, *start.variables.values()))
+        required = [each.condition for each in rules.requirements] if start.open(rules) else []
+        nodes = list(x.walk(*self.conditions, *start.variables.values(), *required))
+        self.templates = [each for each in nodes if isinstance(each, x.Op) and each.operator == "list"]
+        self.required = required
         columns = [column.type for store in rules.stores.values() for column in store.columns]
         self.types = [local.type for action in self.actions for local in action.locals] + columns
         for each in rules.variables.values():
@@ -45,6 +50,16 @@ class Vocabulary:
                 if item is not None:
                     kind = t.INT if isinstance(t.base(type), t.Ints) else t.base(type)
                     self.mentioned.setdefault(kind, {})[item] = None
+
+    @cached_property
+    def started(self) -> list[tuple[Value, Type]]:
+        """The values in the start, with collections taken apart."""
+        return [
+            (item, t.base(type))
+            for value, type in self.start.values(self.rules)
+            for item in ((value or ()) if t.item_of(type) else [value])
+            if item is not None
+        ]
 
     @cached_property
     def held(self) -> set[Value]:
@@ -77,7 +92,7 @@ class Vocabulary:
         offered = (t.base(local.type) for each in self.rules.locutions.values() for local in each.locals)
         known = [str(each) for each in (*self.sorts, *offered) if isinstance(each, t.Sort)]
         sizes: dict[str, int | range] = {}
-        for name, raw in by_name("sort", given, dict.fromkeys([*known, "Int", "Seq", "Term"])).items():
+        for name, raw in by_name("sort", given, dict.fromkeys([*known, *BOUNDED])).items():
             text = f"{raw.start}..{raw.stop - 1}" if isinstance(raw, range) else str(raw).strip()
             if name == "Int" and (ends := re.fullmatch(r"(-?\d{1,18})\.\.(-?\d{1,18})", text)):
                 sizes[name] = range(int(ends[1]), int(ends[2]) + 1)

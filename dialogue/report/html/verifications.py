@@ -40,7 +40,7 @@ def _referee(finding: Finding, program: Program, start: Start) -> Referee:
         return start.referee(program, {})
     given = start.setting(program.rules, {})
     given |= {kind: given[kind] | chosen for kind, chosen in finding.setting.items()}
-    return program.referee(Setting(program, **given, without_hosts=True, vetted=True))
+    return program.referee(Setting(program, **given, without_hosts=True))
 
 
 def _entry(finding: Finding, result: Verification) -> Entry:
@@ -63,6 +63,8 @@ def _entry(finding: Finding, result: Verification) -> Entry:
 
 def _ending(finding: Finding, referee: Referee) -> Note:
     kind = "violation" if finding.verdict == "violated" else ""
+    if finding.endless:
+        return Note(kind, "The loop can be repeated for ever, though the state is never the same again")
     if finding.loop_start is not None:
         return Note(kind, "The state is as it was where the loop begins, so this can repeat for ever")
     lines = [("There", clipped("; ".join(finding.state)))] * bool(finding.state)

@@ -11,17 +11,18 @@ from dialogue.core.names import ENVELOPE, counted, listed
 from dialogue.core.protocol import Rules
 from dialogue.referee.program import Program
 from dialogue.referee.referee import Referee
-from dialogue.referee.setting import Setting, by_name
+from dialogue.referee.setting import Setting, by_name, read_facts
 from dialogue.referee.verdict import Status
 from dialogue.verify.budget import Budget
+from dialogue.verify.compare import copies
 from dialogue.verify.compare.fields import keyed
 from dialogue.verify.compare.product import REFUSED, pairs, product
 from dialogue.verify.compare.results import Comparison
 from dialogue.verify.compare.seeker import Seeker
 from dialogue.verify.compare.shapes import HOST
 from dialogue.verify.replay import Unconfirmed
-from dialogue.verify.results import Finding
-from dialogue.verify.start import Start, from_setting, require_no_hosts
+from dialogue.verify.results import Finding, in_words
+from dialogue.verify.start import Start, from_setting, require_allowed, require_no_hosts
 
 _KINDS = {"roles": "role", "parameters": "parameter", "facts": "fact"}
 
@@ -37,8 +38,11 @@ class Comparer:
             for key, values in given.items()
             if values is not None and key != "hosts"
         }
-        if "facts" in self.given:
-            self.given["facts"] = _named(a.rules, "facts") | _named(b.rules, "facts") | self.given["facts"]
+        if (facts := self.given.get("facts")) is not None:
+            self.given["facts"] = facts = facts or _named(a.rules, "facts") | _named(b.rules, "facts")
+            for each in a, b:
+                if _named(each.rules, "facts"):
+                    read_facts(each.rules, _taken(each.rules, "facts", facts) or None)
         self.product = product(a.rules, b.rules, {name for each in self.given.values() for name in each})
         self.program = Program(self.product.rules)
         self.start = self._start(participants)
@@ -51,12 +55,18 @@ class Comparer:
         if self.product.requires_more:
             doubts.append(f"{b.name} has other requirements of its setting, which are not compared")
         verifier = Seeker(self.program, self.start, goals, None, None, budget)
-        chosen = self._sizes(verifier, sizes or {})
+        asked = verifier.vocabulary.read_sizes(sizes or {})
         found = []
         if goals:
-            search = verifier.run(chosen, prove=False)
-            result.sizes, result.bounds = search.sizes, search.bounds
-            doubts += [_why(each) for each in search.properties if each.verdict == "unknown"]
+            search = verifier.run({**verifier.usual_sizes(), **asked} if asked else None, prove=False)
+            if asked:
+                result.sizes, result.bounds = search.sizes, search.bounds
+            if unknown := [each for each in search.properties if each.verdict == "unknown"]:
+                result.sizes, result.bounds = (
+                    result.sizes or unknown[0].sizes,
+                    result.bounds or unknown[0].bounds,
+                )
+                doubts.append(_why(unknown[0]))
             for finding in (each for each in search.properties if each.trace is not None):
                 try:
                     found.append(self._replayed(finding, result))
@@ -68,22 +78,19 @@ class Comparer:
             return first
         if doubts:
             return replace(result, verdict="unknown", message=f"{doubts[0].rstrip('.')}.")
-        return replace(result, any_size=not goals)
-
-    def _sizes(self, verifier: Seeker, given: Mapping[str, Any]) -> dict[str, int | range]:
-        """One more of each sort than is needed, so that there is always another to confuse it with."""
-        least = verifier.vocabulary.smallest()
-        fixed = {"Agent": least["Agent"]} if self.start.participants else {}
-        usual = {name: size + 1 for name, size in least.items() if name != "Move"} | fixed
-        return {**usual, **verifier.vocabulary.read_sizes(given)}
+        return replace(result, any_size=not (goals and asked))
 
     def _start(self, participants: Iterable[str] | None) -> Start:
         setting: dict[str, Any] = {}
         for key, values in self.given.items():
             ours, theirs = (_taken(each.rules, key, values) for each in (self.a, self.b))
             setting[key] = ours | {self.product.name(name): value for name, value in theirs.items()}
+        if "facts" in setting:
+            setting["facts"] = _named(self.product.rules, "facts") | setting["facts"]
         start = from_setting(self.program, participants, **setting)
-        return replace(start, stores={n: rows for n, rows in start.stores.items() if not n.startswith(HOST)})
+        start = replace(start, stores={n: rows for n, rows in start.stores.items() if not n.startswith(HOST)})
+        require_allowed(self.program, start)
+        return start
 
     def _replayed(self, finding: Finding, result: Comparison) -> Comparison:
         setting: dict[str, dict[str, Any]] = {}
@@ -95,6 +102,8 @@ class Comparer:
         tied = {name: value for name, value in ours.variables().items() if name in self.product.tied}
         theirs = self._referee(self.b, setting, tied)
         trace = [move | {"locution": move["locution"].removesuffix(REFUSED)} for move in finding.trace or ()]
+        trace = copies.merged(trace)
+        result = replace(result, sizes=finding.sizes, bounds=finding.bounds)
         found = partial(replace, result, verdict="differs", shortest=finding.shortest, setting=setting)
         for n, move in enumerate(trace, 1):
             if not (allowed := ours.submit(move)):
@@ -122,8 +131,9 @@ class Comparer:
         """What the verdict takes for granted, and what it leaves aside."""
         a, b = self.a.rules, self.b.rules
         names = [name.removeprefix("B's ") for name in self.start.open(self.product.rules)]
+        allowed = " that `require` allows" * bool(a.requirements)
         if unset := [name for name in names if not name.startswith(HOST)]:
-            yield f"{listed(unset, 'and')} may be anything, since no value was given"
+            yield f"{listed(unset, 'and')} may be anything{allowed}, since no value was given"
         ours, theirs = (_named(each, "parameters") for each in (a, b))
         if preset := [
             name for name in ours | theirs if name not in (*unset, *self.given.get("parameters", ()))
@@ -170,7 +180,9 @@ def _read_otherwise(a: Rules, b: Rules) -> Iterator[str]:
 
 
 def _why(unknown: Finding) -> str:
-    return unknown.explanation.split(". ")[0].replace("It may take", "A difference may take")
+    if not unknown.sizes:
+        return f"The search did not finish: {unknown.reason}"
+    return f"A search found no difference with {in_words(unknown.sizes)}, but z3 could not rule one out beyond it"
 
 
 def _also(other: Comparison) -> str:

@@ -15,8 +15,9 @@ from dialogue.core.errors import DialogueError
 from dialogue.core.expressions import Const, Expr
 from dialogue.core.names import fold
 from dialogue.core.properties import Claims, Property
-from dialogue.core.protocol import Assign, Effect, Guard, Locution, Rules, Store, Variable
+from dialogue.core.protocol import Assign, Guard, Locution, Rules, Store, Variable, operands, target
 from dialogue.core.renaming import rebuilt, renamed
+from dialogue.verify.compare.copies import FURTHER, Copies, is_multicast
 from dialogue.verify.compare.fields import Reading, keyed, written
 from dialogue.verify.compare.shapes import SINCE, form, hosts_as_facts, punctual, throughout
 
@@ -45,11 +46,16 @@ class Product:
             named = zip(b.locutions, self.b.locutions.values(), strict=True)
             self.b = replace(self.b, locutions=dict(named))
             self._readings = list(self._read())
+            self._repeats = dict(self._read_repeats())
             if not (apart := {name for name in self.shared - self.tied if not self._alike(name)}):
                 break
             self.shared -= apart
-        required = (each.condition for each in a.requirements if not each.parts)  # the replay tests the rest
-        self._together = x.all_of(x.negate(_PARTED), *required)
+        self._together = x.negate(_PARTED)
+        repeated = [
+            (blank, self._repeats[blank.name]) for blank, *_ in self._readings if blank.name in self._repeats
+        ]
+        read = {blank.name: _fields_read(reading) for blank, reading in repeated}
+        self._copies = Copies([blank for blank, _ in repeated], read)
         self.demands: list[Expr] = []  # what B asks of moves, beyond what A does
         self.rules = self._rules()
 
@@ -71,6 +77,15 @@ class Product:
             blank = Locution(ours.name, tuple(fields.values()), (), (), turnstile=ours.turnstile)
             yield blank, Reading(ours, fields, self.a), Reading(theirs, fields, self.b) if theirs else None
 
+    def _read_repeats(self) -> Iterator[tuple[str, Reading]]:
+        """By locution: the reading of the one protocol that takes a list in `to` for several utterances."""
+        for (ours, theirs), (_, mine, other) in zip(pairs(self.a, self.b), self._readings, strict=True):
+            if theirs and other and ("to" in keyed(ours)) != ("to" in keyed(theirs)):
+                if is_multicast(ours) and mine.effects:
+                    yield ours.name, mine
+                elif is_multicast(theirs):
+                    yield ours.name, other
+
     def _alike(self, name: str) -> bool:
         def declared(rules: Rules) -> object:
             if variable := rules.variables.get(name):
@@ -78,8 +93,10 @@ class Product:
             return rules.stores[name].kind == "fact", [each.type for each in rules.stores[name].columns]
 
         def writes(reading: Reading) -> list[object]:
-            return [form(each) for each in reading.effects if _target(each) == name]
+            return [form(each) for each in reading.effects if target(each) == name]
 
+        if any(writes(each) for each in self._repeats.values()):
+            return False
         return declared(self.a) == declared(self.b) and all(
             writes(ours) == writes(theirs) for _, ours, theirs in self._readings if theirs
         )
@@ -90,7 +107,11 @@ class Product:
         parted = _PARTED if self.demands else x.FALSE
         goals = {"refused": parted, "ending": x.all_of(self._together, _ends_otherwise(a, b))}
         claims = (Property(name, "sometimes", "", goal) for name, goal in goals.items() if goal != x.FALSE)
-        variables = {**a.variables, _PARTED.name: Variable(_PARTED.name, t.BOOL, x.FALSE)}
+        variables = {
+            **a.variables,
+            _PARTED.name: Variable(_PARTED.name, t.BOOL, x.FALSE),
+            **self._copies.variables,
+        }
         variables |= {name: each for name, each in b.variables.items() if name not in variables}
         stores = a.stores | {name: each for name, each in b.stores.items() if name not in a.stores}
         return replace(
@@ -102,7 +123,6 @@ class Product:
             locutions=locutions,
             claims=Claims(tuple(claims)),
             machine=None,
-            requirements=(),
         )
 
     def _locutions(self, blank: Locution, ours: Reading, theirs: Reading | None) -> Iterator[Locution]:
@@ -110,8 +130,20 @@ class Product:
         demand = x.all_of(*(e for e in theirs.conditions if form(e) not in granted)) if theirs else x.FALSE
         legal = self._together, *ours.conditions
         if theirs and demand != x.FALSE:
-            own = (each for each in theirs.effects if _target(each) not in self.shared)
-            yield replace(blank, guards=_guards([*legal, demand]), effects=(*ours.effects, *own))
+            own = (each for each in theirs.effects if target(each) not in self.shared)
+            effects = *ours.effects, *own, *self._copies.noted(blank)
+            yield replace(blank, guards=_guards([*legal, demand]), effects=effects)
+        yield from self._refused(blank, legal, demand)
+        if repeats := self._repeats.get(blank.name):
+            further = replace(blank, name=blank.name + FURTHER)
+            follows = self._together, self._copies.may_follow(blank)
+            yield replace(
+                further, guards=_guards([*follows, *repeats.conditions]), effects=tuple(repeats.effects)
+            )
+            if repeats is theirs:
+                yield from self._refused(further, follows, x.all_of(*repeats.conditions))
+
+    def _refused(self, blank: Locution, legal: Iterable[Expr], demand: Expr) -> Iterator[Locution]:
         if demand != x.TRUE:
             self.demands.append(demand)
             guards, part = _guards([*legal, x.negate(demand)]), Assign(_PARTED.name, x.TRUE)
@@ -122,8 +154,9 @@ def _guards(conditions: Iterable[Expr]) -> tuple[Guard, ...]:
     return tuple(Guard("both", each, (), "") for each in conditions if each != x.TRUE)
 
 
-def _target(effect: Effect) -> str:
-    return effect.variable if isinstance(effect, Assign) else effect.store
+def _fields_read(reading: Reading) -> set[str]:
+    parts = (part for each in reading.effects for part in (each.condition, *operands(each)))
+    return set(x.free(*reading.conditions, *parts))
 
 
 def _ends_otherwise(a: Rules, b: Rules) -> Expr:

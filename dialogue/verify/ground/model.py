@@ -45,6 +45,7 @@ class Model:
         self._grounder = Grounder(program, self.cells, budget)
         self.moves = [move for step in instance.steps for move in self._moves(step)]
         self.cells.sealed = True
+        self.settings = self._grounder.truth(instance.settings, {})
         self.start: dict[Cell, Formula | Number] = {}  # a cell of an open fact has none
         for name in self.cells.parts:
             start = instance.start.variables.get(name)

@@ -48,7 +48,7 @@ class Guesser:
                 else frozenset(row for row in instance.rows(name) if random.random() < 0.4)
                 for name in instance.start.open(self.rules)
             }
-            state: State | None = self.stepper.start(choice)
+            state = self.stepper.start(choice)
             for _ in range(_LENGTH):
                 self.budget.tick()
                 if state is None:

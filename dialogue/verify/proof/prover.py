@@ -8,10 +8,11 @@ from msgspec.structs import replace
 
 from dialogue.core import expressions as x
 from dialogue.core import types as t
+from dialogue.core.errors import DialogueError
 from dialogue.core.expressions import Expr, Local
-from dialogue.core.names import listed
 from dialogue.core.properties import Property
 from dialogue.referee.program import Program
+from dialogue.verify import assumptions
 from dialogue.verify.budget import Budget, TooLarge
 from dialogue.verify.instance import Instance
 from dialogue.verify.proof import invariants
@@ -19,7 +20,7 @@ from dialogue.verify.proof.guesses import Guesser
 from dialogue.verify.proof.logic import Formula
 from dialogue.verify.proof.ranking import Ranking
 from dialogue.verify.proof.system import System, Transition
-from dialogue.verify.start import Start, agents_needed
+from dialogue.verify.start import Start
 from dialogue.verify.vocabulary import Vocabulary
 
 _STRATEGIES = 12  # sets of locutions to try, in search of one that always leads to an end
@@ -46,18 +47,14 @@ class Prover:
         self.system = System(self.rules, start, words.actions, self.closed, budget)
         self.logic, self.moves = self.system.logic, self.system.transitions
         self._longest_guess = 1
+        if words.required and self.system.impossible():  # anything would follow
+            if instance:
+                raise TooLarge("no setting of these sizes meets the requirements")
+            raise DialogueError(f"{self.rules.name}: no setting meets all of its requirements")
 
     @property
     def scope(self) -> str:
-        given = [*self.closed, *[t.AGENT] * bool(self.system.start.participants)]
-        free = [f"{str(each).lower()}s" for each in self.vocabulary.sorts if each not in (*given, t.MOVE)]
-        needed = agents_needed(self.rules)
-        cast = (
-            " with the participants given"
-            if given
-            else f", given enough for the {needed} roles" * (needed > 1)
-        )
-        return f"for any number of {listed(free, 'and')}{cast}" if free else f"for every dialogue{cast}"
+        return assumptions.scope(self.vocabulary, self.closed)
 
     def always(self, condition: Expr) -> str | None:
         return self._said("") if self._invariant(condition) else None
@@ -79,16 +76,19 @@ class Prover:
 
     def can_finish(self) -> str | None:
         for _ in self._attempts():
-            if self._some_move(self._going, self.moves) and any(map(self._leads_out, self._strategies())):
-                return self._said("")
+            if self._some_move(self._going, self.moves):
+                for ranking in filter(self._leads_out, self._strategies()):
+                    return self._said(ranking.assumption())
         return None
 
     def response(self, claim: Property) -> str | None:
         """While the goal is awaited, the dialogue can neither end nor go on for ever."""
         waiting = x.negate(claim.condition)
         regions = [x.all_of(claim.premise or x.TRUE, waiting), waiting]
-        proved = self._with_help(lambda: any(self._is_left(each, claim) for each in dict.fromkeys(regions)))
-        return self._said("") if proved else None
+        for _ in self._attempts():
+            for ranking in filter(None, (self._is_left(each, claim) for each in dict.fromkeys(regions))):
+                return self._said(ranking.assumption())
+        return None
 
     def is_stuck(self) -> bool:
         """At the start."""
@@ -190,13 +190,13 @@ class Prover:
         helps = {m: logic.all(m.sure, logic.no(ranking.rest.get(m, logic.false))) for m in ranking.steps}
         return self.system.impossible(self._going, *(move.never(each) for move, each in helps.items()))
 
-    def _is_left(self, region: Expr, claim: Property) -> bool:
-        """The region lasts from the premise until the goal, and no whole dialogue stays in it."""
+    def _is_left(self, region: Expr, claim: Property) -> Ranking | None:
+        """Shows that the region lasts from the premise until the goal, and no whole dialogue stays in it."""
         system, logic = self.system, self.logic
         inside = logic.all(system.typed(claim.binders), system.truth(region))
         steps = {m: logic.all(inside, m.possible, logic.no(m.after(claim.condition))) for m in self.moves}
         if not all(system.impossible(step, logic.no(move.after(region))) for move, step in steps.items()):
-            return False
+            return None
         fair = {
             m: each.strong
             for each in sorted(claim.fairness, key=lambda e: e.strong)
@@ -205,7 +205,7 @@ class Prover:
         }
         stopping = logic.all(inside, system.truth(self.rules.may_stop))
         if not (self._some_move(inside, self.moves) and self._some_move(stopping, list(fair))):
-            return False
+            return None
         agents = [None, *(each for each in claim.binders if each.type == t.AGENT)]
         duties = [(move, agent) for move in fair for agent in agents]
         ranking = self._ranking(steps)
@@ -219,11 +219,11 @@ class Prover:
                 if fair[m] or self._stays_legal(m, agent, ranking)
             ]
             if not spent:
-                return False
+                return None
             illegal = logic.all(*(m.never(logic.all(m.sure, m.spoken_by(agent))) for m, agent in spent))
             ranking.rest = ranking.narrowed(dict.fromkeys(ranking.rest, illegal))
             duties = [each for each in duties if each not in spent]
-        return True
+        return ranking
 
     def _stays_legal(self, locution: Transition, agent: Local | None, ranking: Ranking) -> bool:
         """No remaining move takes one of this locution's away, so weak fairness is as good as strong."""

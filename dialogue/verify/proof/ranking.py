@@ -9,6 +9,7 @@ import z3
 from dialogue.core import expressions as x
 from dialogue.core import types as t
 from dialogue.core.names import listed
+from dialogue.verify.assumptions import plural
 from dialogue.verify.proof.logic import Formula, Symbolic, Term
 from dialogue.verify.proof.measures import Control, Measure, Number, Rows, measures
 from dialogue.verify.proof.states import State
@@ -74,9 +75,12 @@ class Ranking:
             sentences.append(
                 f"{'Of the moves that remain, ' if n == 1 else 'Then ' if n else 'First, '}{said}."
             )
+        return " ".join([*sentences, self.assumption()]).strip()
+
+    def assumption(self) -> str:
         growing = (b.type for m, _ in self.stages if isinstance(m, Rows) and m.grows for b in m.binders)
-        sorts = dict.fromkeys(str(s) for each in growing if isinstance(s := t.base(each), t.Sort))
-        return " ".join(sentences + [f"This takes {listed(sorts, 'and')} to be finite."] * bool(sorts))
+        sorts = dict.fromkeys(plural(s) for each in growing if isinstance(s := t.base(each), t.Sort))
+        return f"This assumes that {listed(sorts, 'and')} are finite in number." if sorts else ""
 
     def _use(self, measure: Measure, whole: bool) -> bool:
         writers = [move for move in self.rest if not move.writes.isdisjoint(x.reads(measure.body))]

@@ -1,6 +1,6 @@
 """A protocol in logic: any state, the first state, and a transition for each locution."""
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Iterator, Mapping, Sequence
 from functools import cached_property
 
 import z3
@@ -8,9 +8,10 @@ import z3
 from dialogue.core import expressions as x
 from dialogue.core import types as t
 from dialogue.core.expressions import Const, Expr, Local
-from dialogue.core.protocol import IDS, MOVE_TIME, SPEAKER, Assign, Rules
+from dialogue.core.protocol import MOVE_TIME, SPEAKER, Rules, target
 from dialogue.core.types import Type, Value
-from dialogue.verify.actions import Action
+from dialogue.verify import requirements
+from dialogue.verify.actions import Action, occurs
 from dialogue.verify.budget import Budget
 from dialogue.verify.proof.logic import Formula, Logic, Symbolic, Term
 from dialogue.verify.proof.states import Known, State
@@ -29,7 +30,7 @@ class Transition:
         }
         self.known = {name: value for name, (value, _) in unknowns.items()}
         self.terms = [term for _, terms in unknowns.values() for term in terms]
-        self.writes = {each.variable if isinstance(each, Assign) else each.store for each in action.effects}
+        self.writes = set(map(target, action.effects))
         self.state = system.now.after(action.effects, self.known)
         self._after: dict[Expr, Formula] = {}
 
@@ -105,8 +106,9 @@ class System:
             logic.close(sort, values)
         if not (t.AGENT in closed or start.participants) and (needed := agents_needed(rules)) > 1:
             logic.assume(z3.Distinct([logic.unknown(f"agent {n}", t.AGENT)[0].term for n in range(needed)]))
-        if IDS in rules.stores:
-            logic.assume(logic.no(self._holds(IDS, [logic.unknown("a new id", t.MOVE)[0]])))
+        logic.assume(self.truth(requirements.implied(rules, start)))
+        for each in _never_used_up(rules, actions):
+            logic.assume(self.truth(each))
 
     def chosen(self, condition: Expr) -> Known:
         """A property's own variables stand for one arbitrary choice, the same throughout a proof."""
@@ -170,3 +172,18 @@ class System:
             for each in self.budget.paced(sorted(self.start.stores[name], key=repr))
         )
         return logic.any(*(logic.all(*map(logic.same, row, each, types)) for each in rows))
+
+
+def _never_used_up(rules: Rules, actions: list[Action]) -> Iterator[Expr]:
+    """A state is finite, so there is always an id that it lacks, and a number beyond all that it holds."""
+    offered = {t.base(each.type) for action in actions for each in action.locals}
+    stored = {t.base(each.type) for store in rules.stores.values() for each in store.columns}
+    stored |= {item for each in rules.variables.values() if (item := t.item_of(each.type))}
+    for type in (each for each in (t.MOVE, t.TERM, t.JSON) if each in offered & stored):
+        yield x.negate(occurs(Local(f"(a new {type})", type), rules))
+    if all(
+        any(isinstance(each, t.Ints) and each.high is None for each in types) for types in (offered, stored)
+    ):
+        yield x.negate(
+            occurs(Local("(a greater number)", t.INT), rules, lambda held, new: x.at_most(new, held))
+        )

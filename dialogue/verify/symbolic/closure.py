@@ -49,7 +49,7 @@ def doublings(run: Sequence[Relation]) -> Iterator[Relation]:
     """A counter is passed in as many steps as it has bits: by the run as one move, that twice, and so on."""
     if 0 < len(run) <= _LEAP_MOVES:
         leap = reduce(Relation.then, run)
-        while leap.size < _LEAP_NODES:
+        while leap.is_smaller_than(_LEAP_NODES):
             yield leap
             leap = leap.then(leap)
 
@@ -65,6 +65,7 @@ class Exchange:
         self.written = written = sorted({n for move in moves for n in move.updates}, reverse=True)
 
         def grow(move: Relation, pairs: Diagram) -> Diagram:  # stopping early only loses some of the runs
+            encoding.budget.tick()
             return pairs | move.after(pairs) if pairs.node_count() < _EXCHANGE_NODES else pairs
 
         unchanged = encoding.all(var(n).equiv(var(n + SAVED)) for n in written)

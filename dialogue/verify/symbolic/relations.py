@@ -1,12 +1,18 @@
 """A move as a guard and a function of the state, and its images."""
 
+from collections import deque
+from collections.abc import Iterator
 from functools import cached_property
+from itertools import accumulate
+from operator import and_
 
 from oxidd.bcdd import BCDDFunction as Diagram
 from oxidd.bcdd import BCDDSubstitution
 from oxidd.util import BooleanOperator
 
 from dialogue.verify.symbolic.encoding import NEXT, Encoding
+
+_TIED = 10  # times as many nodes as its parts have, for the whole relation
 
 
 class Relation:
@@ -17,9 +23,11 @@ class Relation:
         constants = encoding.true, encoding.false
         self._computed = [n for n, value in updates.items() if value not in constants]
 
-    @property
-    def size(self) -> int:
-        return sum(each.node_count() for each in (self.guard, *self.updates.values()))
+    def is_smaller_than(self, nodes: int) -> bool:
+        """Each bit of a product is a small diagram, but the relation that ties them all need not be."""
+        if sum(each.node_count() for each in (self.guard, *self.updates.values())) >= nodes:
+            return False
+        return all(each.node_count() < _TIED * nodes for each in self._partial_relations())
 
     def depth(self) -> tuple[int, int]:
         return max(self.updates, default=-1), min(self.updates, default=-1)
@@ -46,9 +54,12 @@ class Relation:
 
     @cached_property
     def _relation(self) -> Diagram:
+        return deque(self._partial_relations(), maxlen=1).pop()
+
+    def _partial_relations(self) -> Iterator[Diagram]:
         var = self.encoding.manager.var
         links = (var(n + NEXT).equiv(self.updates[n]) for n in sorted(self._computed, reverse=True))
-        return self.encoding.all([self.guard, *self.encoding.budget.paced(links, 1)])
+        return accumulate(self.encoding.budget.paced(links, 1), and_, initial=self.guard)
 
     @cached_property
     def _settings(self) -> Diagram:

@@ -54,7 +54,8 @@ class SymbolicSpace(Space[Region]):
         )
         start = e.all(e.manager.var(n).equiv(value) for n, value in bits)
         ranges = (e.in_range(cell) for cell in model.cells if cell.bounds)
-        self.start = self.reachable = Region(e.all([start, *ranges, *map(e.formula, model.cells.valid)]))
+        allowed = map(e.formula, [*model.cells.valid, model.settings])
+        self.start = self.reachable = Region(e.all([start, *ranges, *allowed]))
         self._updates = {id(move): dict(self._written(move)) for move in budget.paced(model.moves)}
         self._relations: dict[Moves, list[Relation]] = {}
         self._enabled: dict[Moves, Region] = {}
