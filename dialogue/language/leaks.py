@@ -1,8 +1,10 @@
 """Finds each way in which a spec shows something private to an agent that may not see it.
 
 A value may go only where its audience stays the same or shrinks, and the same holds of whatever decides
-that an effect happens. Refusals, legal moves and an outcome's details need no check here: a sentence or
-a default cannot read what is private, and `referee.views` leaves out the rest for each viewer.
+that an effect happens. A guard that the spec writes says that its verdict is told, but a refusal under
+`bounds`, or for what is owed at once, has no such words behind it. The text of refusals, legal moves and
+an outcome's details need no check here: a sentence or a default cannot read what is private, and
+`referee.views` leaves out the rest for each viewer.
 """
 
 from collections.abc import Iterable, Iterator, Mapping
@@ -12,19 +14,23 @@ from msgspec import Struct
 from dialogue.core import expressions as x
 from dialogue.core.expressions import Expr
 from dialogue.core.protocol import (
+    BUILT_IN_RULES,
     ID,
     IDS,
     OUTCOME,
     SPEAKER,
     Assign,
+    Change,
     Disclosure,
     Effect,
     Locution,
     Rules,
+    Store,
     Viewers,
     operands,
 )
 from dialogue.language.audiences import within
+from dialogue.language.ranges import can_hold
 
 Known = tuple[Expr, ...]
 
@@ -64,6 +70,9 @@ class _Search:
         for locution in rules.locutions.values():
             for effect in locution.effects:
                 yield from self._effect(locution, effect)
+                if isinstance(effect, Change) and self._holds_up(store := rules.stores[effect.store]):
+                    yield from self._waiting(locution, effect, store)
+            yield from self._bounds(locution)
         for name, variable in rules.variables.items():
             for secret in self._exposed([variable.start or x.NONE], variable.seen_by, self.cast):
                 yield Leak(
@@ -71,9 +80,8 @@ class _Search:
                 )
         for store in rules.obligations:
             for timing in store.timings:
-                for secret in self._exposed(
-                    [timing.condition, timing.due or x.NONE], store.seen_by, self.cast
-                ):
+                seers = None if timing.kind == "at once" else store.seen_by
+                for secret in self._exposed([timing.condition, timing.due or x.NONE], seers, self.cast):
                     cause = (
                         f"{secret} is private, but it decides when {store.name} is due{self._who(store.name)}"
                     )
@@ -109,6 +117,44 @@ class _Search:
         for secret in secrets:
             cause = f"{secret} is private, but {move} uses it to change {target}{self._who(target)}"
             yield Leak(secret, target, cause, move)
+
+    def _bounds(self, locution: Locution) -> Iterator[Leak]:
+        """A speaker who may choose values until one does not fit can work out what they were added to."""
+        move = locution.name
+        own = [
+            guard.condition
+            for guard in locution.guards
+            if not guard.owed and guard.rule not in BUILT_IN_RULES
+        ]
+        bounds = [guard.condition for guard in locution.guards if guard.rule == "bounds"]
+        bounds = [fits for fits in bounds if can_hold(x.negate(fits), self.rules.stores)]
+        others = (guard.condition for guard in locution.guards if guard.rule != "bounds")
+        for secret in self._exposed(bounds, (SPEAKER,), (*self.cast, *others)):
+            if secret not in x.reads(*own):
+                cause = f"{secret} is private, but it decides whether {move} is refused under bounds"
+                yield Leak(secret, move, cause, move)
+
+    def _holds_up(self, store: Store) -> bool:
+        """Whether it is a private obligation for which everyone's moves, or the end, must wait."""
+        if store.kind != "obligation" or store.seen_by is None or store.lapses:
+            return False
+        at_once = any(timing.kind == "at once" for timing in store.timings)
+        return at_once or any(ending.final for ending in self.rules.endings)
+
+    def _waiting(self, locution: Locution, effect: Change, store: Store) -> Iterator[Leak]:
+        """The wait may say that a move was made, as a turn does, but no private value may decide it."""
+        move, name = locution.name, store.name
+        urgent = x.free(*(timing.condition for timing in store.timings if timing.kind == "at once"))
+        deciding = [part for part in x.conjuncts(effect.condition) if part != x.Holds(name, effect.args)]
+        if effect.kind == "add":
+            cells = zip(store.columns, effect.args, strict=True)
+            deciding += [value for column, value in cells if column.name in urgent]
+        effect_on_all = f"decides whether everyone must wait for {name}"
+        if locution.seen_by is not None and (fields := _fields(locution, *deciding)):
+            yield Leak(move, name, f"{move} is private, but its {fields[0]} {effect_on_all}", move)
+        for secret in self._exposed(deciding, None, self.cast):
+            if secret != name:
+                yield Leak(secret, name, f"{secret} is private, but in {move} it {effect_on_all}", move)
 
     def _after(self, locution: Locution, given: Expr) -> dict[Expr, Expr]:
         """The variables that the move is certain to set where `given` holds, with their new values."""

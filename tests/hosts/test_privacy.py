@@ -19,6 +19,13 @@ BID = "locution bid(amount: Int)\n  seen by chair\n"
 SEALED = f"{BIDS}{BID}  add bids(speaker, amount)\n"
 PAY = "obligation pay(debtor: Agent)\n  met by settle\n"
 BILL = "locution settle\nlocution bill(to: Agent)\n  oblige pay(to)\n"
+FINE = (
+    "obligation pay(debtor: Agent, amount: Int)\n  seen by debtor, chair\n  met by settle(amount)\n{}\n"
+    "locution settle(amount: Int)\n  seen by chair\n"
+    "locution fine(to: Agent, amount: Int) by chair\n  seen by to\n  oblige pay(to, amount){}\n"
+)
+DONE = "var done: Bool\nextend begin\n  set done = true\nend up when done"
+PURSE = f"{LIMIT}var left: 0.. = 9 seen by chair\n{BID}  set left = limit - amount\n"
 VOTES = "locution yes\n  seen by chair\nlocution no\n  seen by chair\n"
 
 LEAKS = {
@@ -109,6 +116,17 @@ LEAKS = {
         f"store sent(move: Move) seen by chair\n{BID}  add sent(id)",
         "bid through id",
     ),
+    "a value that does not fit": (PURSE, "limit through bid"),
+    "a count that may overflow": (f"var n: 0..3 seen by chair\n{BID}  set n = n + 1", "n through bid"),
+    "a private value makes a debt urgent": (
+        FINE.format("  prompt: at once if amount > 9", ""),
+        "fine through pay",
+    ),
+    "a parameter makes a private debt urgent": (
+        LIMIT + "obligation pay(debtor: Role)\n  seen by chair\n  met by begin\n  now: at once if limit > 9",
+        "limit through pay",
+    ),
+    "a private value holds up the end": (FINE.format("", " if amount > 9") + DONE, "fine through pay"),
     "an ending": (f"{SEALED}end rich when bids(_, 100)", "bids through outcome"),
     "an embedded dialogue's private state": (
         "embed ask: kqml-ask\nvar busy: Bool\nlocution look\n  set busy = ask-answer(_, _, _)",
@@ -120,6 +138,18 @@ SOUND = {
     "a sealed bid": SEALED,
     "a guard": f"{SEALED}locution award(to: Agent) by chair\n  bidder: bids(to, _)",
     "an ending's detail": f"{LIMIT}var done: Bool\nextend begin\n  set done = true\nend up(limit) when done",
+    "a guard that keeps a value within bounds": f"{PURSE}  enough: amount <= limit",
+    "bounds that the speaker can see": PURSE.replace("(amount: Int)", "(amount: Int) by chair"),
+    "a private count": f"var n: 0.. seen by chair\n{BID}  set n = n + 1",
+    "an effect that keeps a value within bounds": (
+        f"var left: 0..9 = 9 seen by chair\n{BID}  set left = left - amount if amount > 0 and amount <= left"
+    ),
+    "a sum in another's row": (
+        "store sums(owner: Agent, n: 0..) seen by chair\nlocution give(to: Agent, n: 1..)\n  seen by chair\n"
+        "  add sums(to, m + n) for m: sums(to, m)"
+    ),
+    "a private debt that always comes first": FINE.format("  prompt: at once", "") + DONE,
+    "a private debt that nobody else waits for": FINE.format("", " if amount > 9"),
     "a place to stop": f"{SEALED}stop when bids(_, _)",
     "a smaller audience": f"{SEALED}var best: Int seen by chair\nextend bid\n  set best = best + amount",
     "the speaker's role": f"{BIDS}locution note(to: Agent) by chair\n  seen by to\n  add bids(to, 1)",
