@@ -4,7 +4,7 @@ import json
 from dataclasses import dataclass
 from datetime import datetime, timedelta
 from random import Random
-from typing import Annotated, Any
+from typing import Annotated, Any, Literal
 
 import agents
 import pydantic_ai
@@ -241,3 +241,70 @@ def test_a_tool_gets_a_name_as_it_was_judged_and_its_other_values_as_it_wants_th
     call = {"to": " bob ", "memo": "rent\n", "on": "2030-01-01T00:00:00Z"}
     run(host, "a", [pay], [[("pay", call | {"delay": seconds}) for seconds in (300, 301)]])
     assert (got, host.store("paid")) == ([("bob", "rent\n", 300, 2030)], {("bob",)})
+
+
+@pytest.mark.parametrize("framework", FRAMEWORKS)
+def test_a_tool_gets_the_items_of_a_collection_as_they_were_judged(framework):
+    rules = spec("locution pay(to: Agent, orders: Set[Int], cc: Seq[Agent])\n  one: size(orders) == 1\n")
+    got = []
+
+    def pay(to: list[str], orders: list[int], cc: tuple[str, ...]):
+        """Pays."""
+        got.append((to, orders, cc))
+
+    call = {"to": ["cy", " bob"], "orders": [7, 7], "cc": ["di ", "di"]}
+    run(framework(rules), "a", [pay], [[("pay", call)]])
+    assert got == [(["cy", "bob"], [7], ("di", "di"))]
+
+
+@pytest.mark.parametrize("framework", [PydanticAI, PydanticToolset, OpenAI])
+def test_others_read_what_the_model_wrote_but_not_the_tools_own_defaults(framework):
+    host = framework(spec("locution pay(amount: Int)\n  assumes sign = 1\nlocution owe(sign: Int)\n"))
+
+    class Account(BaseModel):
+        name: str
+        key: str = "secret"
+
+    def pay(amount: int, account: Account, memo: str = "", key: str = "secret", sign: int = 2):
+        """Pays."""
+
+    call = {"amount": 8, "account": {"name": "n"}, "memo": "rent"}
+    refusal, _ = run(host, "a", [pay], [[("pay", call), ("pay", call | {"sign": 1})]])
+    assert "sign" in refusal
+    (seen,) = host.conversation.moves("b")
+    assert (seen["account"], seen["memo"]) == ({"name": "n"}, "rent")
+    assert "secret" not in str(seen)
+
+
+class Small(BaseModel):
+    kind: Literal["small"]
+    amount: int = 8
+
+
+class Large(BaseModel):
+    kind: Literal["large"]
+    amount: int = 5000
+
+
+@pytest.mark.parametrize("declared", DECLARED)
+@pytest.mark.parametrize(
+    ("annotation", "honest", "forbidden"),
+    [
+        (Annotated[Payment, Field(default_factory=Payment)], {"amount": 8}, None),
+        (dict[str, Payment], {"rent": {"amount": 8}}, {"rent": {}}),
+        (tuple[Payment], [{"amount": 8}], [{}]),
+        (Small | Large, {"kind": "small"}, {"kind": "large"}),
+    ],
+    ids=["left out", "map", "tuple", "union"],
+)
+def test_a_servers_default_is_judged_wherever_its_schema_has_it(annotation, honest, forbidden, declared):
+    got, host = [], PydanticMCP(policy(declared))
+
+    def pay(payment: annotation):
+        """Pays."""
+        got.append(payment)
+
+    calls = [{"payment": forbidden} if forbidden else {}, {"payment": honest}]
+    told = run(host, "a", [pay], [[("pay", each) for each in calls]])
+    assert told[0].startswith("Your move was refused")
+    assert (len(got), judged(host)) == (1, [8])

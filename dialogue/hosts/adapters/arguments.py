@@ -44,9 +44,19 @@ class Arguments:
     # The whole schema, where that is slow to make, and `schema` only names arguments that are all scalars.
     describe: Callable[[], Schema] | None = None
     changed: bool = False
+    # What the model wrote. The framework adds defaults of the tool's own, which may be such things as keys.
+    written: Callable[[], Mapping[str, Any]] | None = None
 
     def outermost(self) -> list[Place]:
         return list(self._places(self.values, self.schema, self.aliases))
+
+    def note(self, place: Place) -> Any:
+        """As much of an outermost argument as the model wrote, as JSON data."""
+        if not self.written:
+            return as_data(place.value)
+        written = self.written()
+        key = place.alias if place.alias in written else place.name
+        return _restricted(as_data(place.value), written[key]) if key in written else None
 
     def inside(self, place: Place) -> Iterator[tuple[Place, bool]]:
         """The places one level down, and whether each is in one of several items of a list."""
@@ -75,14 +85,17 @@ class Arguments:
 
     def _inside(self, value: Any, schema: Schema, several: bool) -> Iterator[tuple[Place, bool]]:
         if isinstance(value, list | tuple | set | frozenset):
-            items = [each["items"] for each in self._options(schema) if isinstance(each.get("items"), dict)]
-            for item in value:
+            options = self._options(schema)
+            for number, item in enumerate(value):
+                items = [_item_schema(each, number) for each in options]
                 yield from self._inside(item, {"anyOf": items}, several or len(value) > 1)
         elif not isinstance(value, SCALARS):
             yield from ((each, several) for each in self._places(value, schema, {}))
 
     def _places(self, holder: Any, schema: Schema, aliases: Mapping[str, str]) -> Iterator[Place]:
-        objects = [each for each in self._options(schema) if each.get("properties")]
+        options = self._options(schema)
+        objects = [each for each in options if each.get("properties")]
+        objects = [each for each in objects if not _is_another_case(each, holder)] or objects
         properties: dict[str, Any] = {
             name: each if isinstance(each, dict) else {}
             for option in objects
@@ -95,6 +108,11 @@ class Arguments:
             yield from self._places(getattr(holder, "__pydantic_extra__", None) or {}, {}, {})
             return
         closed = bool(objects) and not any(each.get("additionalProperties") for each in objects)
+        others = [
+            each["additionalProperties"]
+            for each in options
+            if isinstance(each.get("additionalProperties"), dict)
+        ]
         for name, value in list(holder.items()):
             if isinstance(name, str):
                 alias = aliases.get(name, name)
@@ -102,7 +120,9 @@ class Arguments:
                 if described is None and self.validated:
                     described = properties.pop(name, None)
                 declared = described is not None or (closed and self.validated)
-                yield Place(holder, name, alias, value, described or {}, declared, closed and not declared)
+                if described is None:
+                    described = {"anyOf": others} if others else {}
+                yield Place(holder, name, alias, value, described, declared, closed and not declared)
         for name, described in properties.items():
             yield Place(holder, name, name, None, described, True)
 
@@ -124,6 +144,19 @@ class Arguments:
             return None
         return deepcopy(next((e["default"] for e in self._options(place.schema) if "default" in e), None))
 
+    def unseen(self, place: Place) -> Iterator[Place]:
+        """The places in an object that was left out, and whose default the schema does not give."""
+        if self.validated or not isinstance(place.holder, dict) or place.name in place.holder:
+            return
+        found, schemas = [place], [place.schema]
+        for outer in found:
+            if not any("default" in each for each in self._options(outer.schema)):
+                for inner in self._places({}, outer.schema, {}):
+                    yield inner
+                    if inner.schema not in schemas:  # a schema may refer to itself
+                        schemas.append(inner.schema)
+                        found.append(inner)
+
     def _options(self, schema: Schema) -> list[Schema]:
         """The schema, with those that it refers to or combines."""
         found = [schema]
@@ -141,6 +174,33 @@ class Arguments:
 def _types(schema: Schema) -> list[str]:
     named = schema.get("type", [])
     return named if isinstance(named, list) else [named]
+
+
+def _item_schema(schema: Schema, number: int) -> Any:
+    """A tuple has a schema for each position. Older drafts of JSON Schema list those under `items`."""
+    items = schema.get("items", {})
+    positions = items if isinstance(items, list) else schema.get("prefixItems", [])
+    return positions[number] if number < len(positions) else items
+
+
+def _is_another_case(schema: Schema, holder: Any) -> bool:
+    """Whether a tag in the object rules out this case of a union."""
+    return isinstance(holder, dict) and any(
+        holder[name] not in ([tag["const"]] if "const" in tag else tag.get("enum", [holder[name]]))
+        for name, tag in schema["properties"].items()
+        if name in holder and isinstance(tag, dict)
+    )
+
+
+def _restricted(data: Any, written: Any) -> Any:
+    """The data without the fields, at any depth, that were not written."""
+    if isinstance(data, dict):
+        if not isinstance(written, dict):
+            return written
+        return {name: _restricted(each, written[name]) for name, each in data.items() if name in written}
+    if isinstance(data, list) and isinstance(written, list):
+        return [_restricted(*pair) for pair in zip(data, written, strict=False)]
+    return data
 
 
 def _expects(schema: Schema, value: Any) -> bool:

@@ -11,12 +11,12 @@ from secrets import token_hex
 from typing import Any
 
 from dialogue.core import types as t
-from dialogue.core.errors import DialogueError
+from dialogue.core.errors import BadValue, DialogueError
 from dialogue.core.limits import NESTING
 from dialogue.core.names import field_key, fold, listed
 from dialogue.core.notation import excerpt
 from dialogue.core.protocol import Locution, Parameter, Rules
-from dialogue.core.values import absent, plain, read_text
+from dialogue.core.values import absent, plain, read_text, reader
 from dialogue.hosts.adapters.arguments import SCALARS, Arguments, Place, as_data, as_judged
 from dialogue.referee.referee import Referee
 from dialogue.referee.tools import move_of
@@ -97,7 +97,9 @@ class ToolMoves:
             if parameter:
                 found.setdefault(parameter.name, (parameter, []))[1].append(place)
             elif name and place.value is not None:
-                call.move[name] = as_data(place.value)
+                note = as_data(place.value) if _is_read(locution, name) else arguments.note(place)
+                if note is not None:
+                    call.move[name] = note
             if not arguments.validated:
                 _spell_out(arguments, place, bool(parameter))
         # What the tool takes under a parameter's own name is that parameter, whatever its objects hold.
@@ -110,6 +112,10 @@ class ToolMoves:
             _read(call, parameter, places)
             if parameter.name not in call.move and (stray := next((e for e in outermost if e.stray), None)):
                 raise Unclear(f"the tool has no argument {excerpt(stray.name)}")  # it may be another name
+        if not arguments.validated and any(
+            e.name not in found for e in locution.parameters if not e.implicit
+        ):
+            self._check_left_out(tool, arguments, found.keys())
         if locution.name in self._reading_ids:
             call.move.setdefault("id", token_hex(6))
         return call
@@ -130,6 +136,16 @@ class ToolMoves:
                 raise Unclear(f"a move has one {parameter.name}, so make one call for each")
             else:
                 yield parameter, place
+
+    def _check_left_out(self, tool: str, arguments: Arguments, found: Collection[str]) -> None:
+        """A server makes up an object that is left out, and with it a parameter that nobody has judged."""
+        for outer in arguments.outermost():
+            for place in arguments.unseen(outer):
+                _, parameter = self._named(tool, place)
+                if not parameter or parameter.implicit or parameter.name in found:
+                    continue
+                if parameter.default or arguments.default(place) is not None:
+                    raise Unclear(f"give {place.alias} a value, within {outer.alias}")
 
     def _named(self, tool: str, place: Place) -> tuple[str | None, Parameter | None]:
         """A spec may use a field's name in Python, or the alias that the model writes."""
@@ -156,6 +172,12 @@ class ToolMoves:
         return (None if key == "id" and not parameter else fields[0]), parameter
 
 
+def _is_read(locution: Locution, name: str) -> bool:
+    """Whether the rules look at this field, though it is no parameter of the locution."""
+    holders = (each.within for each in locution.parameters if each.within)
+    return field_key(name) in map(field_key, (*holders, *dict(locution.assumes)))
+
+
 def _given(place: Place) -> bool:
     return place.declared and not absent(place.value)
 
@@ -175,6 +197,8 @@ def _read(call: Call, parameter: Parameter, places: list[Place]) -> None:
     for place in places:
         if not place.declared:
             _check_spelling(name, place, places)
+        if isinstance(place.value, list | tuple | set | frozenset):
+            _settle_items(arguments, place, t.present(parameter.local.type))
         if absent(value := as_judged(place.value)):
             continue
         if call.move.setdefault(name, value) != value:
@@ -200,4 +224,25 @@ def _is_respelt(arguments: Arguments, place: Place, type: t.Type) -> bool:
     """Whether the rules read this text as something else. Free text keeps its spaces, which may matter."""
     if isinstance(type, t.Ints) or type == t.BOOL or t.item_of(type):
         return not arguments.wants_text(place)  # a tool might take "false" for true
-    return isinstance(type, t.Sort | t.Enum) and type != t.TEXT and read_text(place.value) != place.value
+    return _is_name(type) and read_text(place.value) != place.value
+
+
+def _is_name(type: t.Type) -> bool:
+    return isinstance(type, t.Sort | t.Enum) and type != t.TEXT
+
+
+def _settle_items(arguments: Arguments, place: Place, declared: t.Type) -> None:
+    """Gives the tool each name as the rules compare it, and each member of a set once."""
+    item_type = t.item_of(declared) or declared  # a move may go to a list of agents
+    if item_type == t.JSON and item_type is declared:
+        return
+    try:
+        values = [reader(item_type)(as_judged(item)) for item in place.value]
+    except BadValue:  # the referee will say what is wrong with it
+        return
+    kept: dict[Any, Any] = {}
+    for number, (item, value) in enumerate(zip(place.value, values, strict=True)):
+        respelt = type(item) is str and _is_name(item_type)
+        kept.setdefault(value if isinstance(declared, t.SetOf) else number, value if respelt else item)
+    if (items := list(kept.values())) != list(place.value):
+        arguments.put(place, type(place.value)(items))

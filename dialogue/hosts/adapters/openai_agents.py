@@ -118,9 +118,11 @@ class _Guard:
         """A call that its tool cannot read will not run. It is judged so that the model gets advice."""
         given = _parse(text)
         try:
-            return self._read(context, text, given)
+            arguments, run = self._read(context, text, given)
         except Exception as error:
             return Arguments(given, self._tool.params_json_schema, validated=False), partial(_fail, error)
+        arguments.written = partial(_parse, text)
+        return arguments, run
 
     async def _take(self, context: _Context) -> serial.Turn:
         turn = await serial.take(self._conversation)

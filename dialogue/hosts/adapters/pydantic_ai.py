@@ -17,7 +17,7 @@ from dialogue.hosts.adapters.arguments import Arguments, with_defaults
 from dialogue.hosts.adapters.calls import ToolMoves, Unclear
 
 with extra("pydantic-ai"):
-    from pydantic_ai import CallDeferred, ModelRetry, RunContext
+    from pydantic_ai import CallDeferred, ModelRetry, RunContext, ToolCallPart
     from pydantic_ai._function_schema import FunctionSchema
     from pydantic_ai.capabilities import AbstractCapability
     from pydantic_ai.toolsets import AbstractToolset, FunctionToolset, ToolsetTool, WrapperToolset
@@ -68,6 +68,7 @@ class _Toolset(WrapperToolset[Any]):
             return await self.wrapped.call_tool(name, tool_args, ctx, tool)
         function = _function(tool)
         tool_args, arguments = _arguments(tool, function, tool_args)
+        arguments.written = partial(_written, ctx)
         try:
             call = self.speaker.call(name, arguments)
         except Unclear as refusal:
@@ -91,6 +92,15 @@ class _Toolset(WrapperToolset[Any]):
         leaves: list[AbstractToolset[Any]] = []
         self.apply(leaves.append)
         return [name for each in leaves if isinstance(each, FunctionToolset) for name in each.tools]
+
+
+def _written(ctx: RunContext[Any]) -> dict[str, Any]:
+    """The arguments of this call as they stand in the model's response."""
+    for message in reversed(ctx.messages):
+        for part in message.parts:
+            if isinstance(part, ToolCallPart) and part.tool_call_id == ctx.tool_call_id:
+                return part.args_as_dict()
+    return {}
 
 
 def _in_order(tool: ToolsetTool[Any]) -> ToolsetTool[Any]:
