@@ -25,7 +25,7 @@ from dialogue.core.notation import excerpt
 from dialogue.core.times import SECOND, write_time
 from dialogue.core.values import plain
 from dialogue.hosts import utterances
-from dialogue.hosts.entries import FORMAT, Answers, Entry, History
+from dialogue.hosts.entries import FORMAT, Answers, Entry, History, Position
 from dialogue.hosts.events import Event, Listener, Log, require_plain
 from dialogue.hosts.ledger import Ledger
 from dialogue.hosts.limits import Limits
@@ -88,11 +88,13 @@ class Conversation:
         if (fingerprint := history.start["fingerprint"]) != self.protocol.rules.fingerprint:
             self._earlier = [*history.earlier, fingerprint]
         self._began = self._time = self.active = history.time
-        self._conclude()
+        if reached := history.reached if self._earlier else None:
+            self._referee = self.protocol.restore(reached.referee, hosts=self._answers.predicates())
         try:
-            self.replay(history.entries)
-            if self._earlier:  # a move that today's guards refuse may have left a value outside its type
-                self.protocol.restore(self._referee.snapshot(), hosts=self._answers.predicates())
+            if reached:
+                self._resume(reached, history.entries)
+            else:
+                self._rebuild(history.entries)
         except DialogueError as error:
             raise DialogueError(
                 f"cannot restore this snapshot: at entry {len(self.entries)}, {error}"
@@ -180,8 +182,11 @@ class Conversation:
     def state(self, viewer: str | None = None) -> dict[str, Any]:
         with self.lock:
             state = views.state(self._referee, None if viewer is None else _agent(viewer))
-            if self._outcome and self._referee.status != Status.OVER:
-                state |= {"status": Status.OVER.value, **json.loads(self._outcome)}
+            if self._outcome:
+                ending = json.loads(self._outcome)
+                # The referee knows which details this viewer may see, if it is the referee's own ending.
+                if self._referee.status != Status.OVER or state["outcome"] != ending["outcome"]:
+                    state |= {"status": Status.OVER.value, **ending}
             return {"id": self.id, "protocol": self.protocol.name} | state
 
     def moves(self, viewer: str | None = None) -> list[dict[str, Any]]:
@@ -217,6 +222,12 @@ class Conversation:
         """The whole history as JSON data, private parts included."""
         with self.lock:
             history = History(FORMAT, self.id, self._began, self._start, self.entries, self._earlier)
+            if self.entries:
+                events = [
+                    (event.kind, event.text, None if event.audience is None else sorted(event.audience))
+                    for event in self.log.events
+                ]
+                history.reached = Position(self._referee.snapshot(), events, self._public_moves)
             data: dict[str, Any] = json.loads(json.dumps(msgspec.to_builtins(history)))
             return data
 
@@ -248,6 +259,33 @@ class Conversation:
     def _begin(self, referee: Referee) -> None:
         self._referee, self._start = referee, referee.snapshot()
         self._ledger = Ledger(referee, self.id)
+
+    def _rebuild(self, entries: list[Entry]) -> None:
+        self._conclude()
+        self.replay(entries)
+        if self._earlier:  # a move that today's guards refuse may have left a value outside its type
+            self.protocol.restore(self._referee.snapshot(), hosts=self._answers.predicates())
+
+    def _resume(self, position: Position, entries: list[Entry]) -> None:
+        """Goes on from where other rules left off. What they made of the past, and who saw it, stands."""
+        self._ledger = Ledger(self._referee, self.id)
+        self._public_moves = position.public_moves
+        for entry in entries:
+            self._enter(entry)
+            if entry.kind == "move":
+                self._remember(entry, msgspec.json.decode(entry.data))
+            if entry.verdict.ok:
+                self.active = entry.time
+        for kind, text, audience in position.events:
+            self.log.events.append(
+                Event(kind, self.id, text, None if audience is None else frozenset(audience))
+            )
+            if kind == "ended":
+                self._outcome = text
+        self._ledger.resume(self.log.events)
+        if not self.ended:
+            self._conclude()
+        self.log.tell()
 
     @contextmanager
     def _changing(self) -> Iterator[None]:
@@ -306,9 +344,7 @@ class Conversation:
         self._apply(entry, judged=True)
 
     def _apply(self, entry: Entry, judged: bool = False) -> Verdict | None:
-        self.entries.append(entry)
-        self._time = entry.time
-        self.size += len(entry.data) + len(entry.verdict.message)
+        self._enter(entry)
         if not self.ended and (due := self._ledger.next_due()) is not None and due < entry.time:
             self.log.events += self._ledger.overdue(entry.time)
             self.active = entry.time
@@ -323,11 +359,22 @@ class Conversation:
                 verdict = self._accept(entry, move)
             else:
                 verdict = entry.verdict if judged else self._verdict(move)
-                self._refusals[self._account(move)] += 1
+        self._remember(entry, move)
+        return verdict
+
+    def _enter(self, entry: Entry) -> None:
+        self.entries.append(entry)
+        self._time = entry.time
+        self.size += len(entry.data) + len(entry.verdict.message)
+
+    def _remember(self, entry: Entry, move: dict[str, Any]) -> None:
+        if entry.verdict.ok:
+            self._moves += 1
+        else:
+            self._refusals[self._account(move)] += 1
         # A host that failed to answer may answer a retry.
         if "id" in move and "speaker" in move and None not in entry.answers.values():
             self._ids.setdefault((move["speaker"], move["id"]), entry)
-        return verdict
 
     def _accept(self, entry: Entry, move: dict[str, Any]) -> Verdict:
         locution = self.protocol.rules.locutions.get(move.get("locution", ""))
@@ -343,7 +390,6 @@ class Conversation:
             raise DialogueError(
                 f"the move of {plain(entry.time, t.TIME)} no longer replays: {verdict.reason}"
             )
-        self._moves += 1
         self._public_moves += not private
         self.active = entry.time
         self.log.events += events

@@ -8,6 +8,7 @@ from typing import Any, Literal, Self
 from msgspec import Struct
 
 from dialogue.core.errors import DialogueError
+from dialogue.hosts.events import Kind
 from dialogue.referee.setting import Predicate
 from dialogue.referee.verdict import LEGAL, Verdict
 
@@ -22,6 +23,14 @@ class Entry(Struct, frozen=True, omit_defaults=True, forbid_unknown_fields=True)
     verdict: Verdict = LEGAL
 
 
+class Position(Struct, omit_defaults=True, forbid_unknown_fields=True):
+    """What the entries have led to. Other rules go on from here, since they might read the past otherwise."""
+
+    referee: dict[str, Any]  # its snapshot
+    events: list[tuple[Kind, str, list[str] | None]]  # each with its data as JSON, and its audience
+    public_moves: int
+
+
 class History(Struct, omit_defaults=True, forbid_unknown_fields=True):
     format: int
     id: str
@@ -29,6 +38,7 @@ class History(Struct, omit_defaults=True, forbid_unknown_fields=True):
     start: dict[str, Any]  # the referee's snapshot before any move, with the spec's fingerprint
     entries: list[Entry]
     earlier: list[str] = []  # the fingerprints of other rules under which some of the entries were made
+    reached: Position | None = None
 
 
 class Answers:

@@ -1,8 +1,8 @@
 """Follows a referee's obligations from move to move, and turns the changes into events."""
 
 import json
-from collections.abc import Iterator
-from heapq import heappop, heappush
+from collections.abc import Iterable, Iterator
+from heapq import heapify, heappop, heappush
 from itertools import count, takewhile
 from typing import Any, NamedTuple
 
@@ -30,6 +30,13 @@ class Ledger:
         for store in self._referee._program.debts:
             if self._open[store.name] or self._referee._rows(store.name):
                 yield from self._changes(store)
+
+    def resume(self, past: Iterable[Event]) -> None:
+        """Takes up what is owed with no new events. A missed deadline that was reported stays reported."""
+        list(self.changes())
+        reported = {event.text for event in past if event.kind == "overdue"}
+        self._deadlines = [deadline for deadline in self._deadlines if deadline[-1].text not in reported]
+        heapify(self._deadlines)
 
     def next_due(self) -> int | None:
         """The earliest deadline that has not been reported as missed."""
