@@ -50,3 +50,11 @@ class Clock:
 
     def __call__(self):
         return self.now
+
+
+LEAKING = """protocol leaking
+store said(claim: Text)
+locution assert(claim: Text)
+  seen by nobody
+  add said(claim)
+"""

@@ -25,8 +25,9 @@ from langgraph.graph import StateGraph
 from langgraph.types import Command, interrupt
 from pydantic import BaseModel
 
-from dialogue import DialogueError
+from dialogue import DialogueError, loads
 from dialogue.hosts.adapters.langchain import DialogueState, Refereed, RefereedInOrder
+from tests.hosts.specs import LEAKING
 
 GO, THREAD = {"messages": ["go"]}, {"configurable": {"thread_id": "1"}}
 both = pytest.mark.parametrize("kind", [Refereed, RefereedInOrder])
@@ -380,3 +381,18 @@ def test_a_tool_with_a_single_input_is_judged_on_it(world):
         GO, THREAD
     )
     assert claims(state) == world.ran == ["p"]
+
+
+@both
+def test_a_leaking_spec_begins_no_dialogue_but_a_stored_thread_goes_on(world, kind):
+    def under(protocol):
+        return lambda _, speaker: kind(protocol, speaker)
+
+    leaking, meant = loads(LEAKING), loads(f"{LEAKING}disclose assert through said")
+    with pytest.raises(DialogueError, match="disclose assert through said"):
+        world.build(under(leaking), calls("assert_ p")).invoke(GO, {"configurable": {"thread_id": "new"}})
+    assert world.ran == []
+
+    world.build(under(meant), calls("assert_ p")).invoke(GO, THREAD)
+    state = world.build(under(leaking), calls("assert_ q")).invoke(GO, THREAD)
+    assert kind(leaking, "a").referee(state).store("said") == {("p",), ("q",)}

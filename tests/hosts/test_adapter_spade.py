@@ -8,10 +8,11 @@ from spade.agent import Agent
 from spade.container import Container
 from spade.message import Message
 
+from dialogue import DialogueError, loads
 from dialogue.hosts import Conversations
 from dialogue.hosts.adapters.spade import Platform, RefereedAgent
 from tests.helpers import ROOT
-from tests.hosts.specs import Clock
+from tests.hosts.specs import LEAKING, Clock
 
 
 @pytest.fixture
@@ -122,3 +123,18 @@ def test_without_a_thread_each_label_leads_to_its_conversation_and_may_be_used_a
     for sender, to, act, labels in (each for pair in zip(said, other, strict=True) for each in pair):
         assert world.delivered(sender, to, act, None, **NET, **labels), (sender, act)
     assert [len(world.platform.conversations[id].moves()) for id in ("k1", "k1 (2)")] == [4, 4]
+
+
+def test_a_leaking_spec_begins_no_conversation_but_a_stored_one_goes_on():
+    def said(claim, thread):
+        return Message("b@lab", "a@lab", "", thread, {"performative": "assert", "claim": claim})
+
+    leaking, meant = loads(LEAKING), loads(f"{LEAKING}disclose assert through said")
+    with pytest.raises(DialogueError, match="disclose assert through said"):
+        Platform(leaking)
+
+    before, after = Platform(meant), Platform()
+    assert before.admits(said("p", "t"))
+    stored = after.conversations.restore(leaking, before.conversations["t"].snapshot())
+    assert after.admits(said("q", "t"))
+    assert stored.state()["stores"] == {"said": [["p"], ["q"]]}
