@@ -143,6 +143,11 @@ def json_parameters(locution: Locution | None) -> list[str]:
     return [each.name for each in locution.parameters if present(each.local.type) == JSON] if locution else []
 
 
+def _is_list_of_names(value: Any) -> bool:
+    """Of several, which need no quotes."""
+    return type(value) is list and len(value) > 1 and all(write_value(each) == each for each in value)
+
+
 def write_move(
     move: Mapping[str, Any], locution: Locution | None, write: Callable[[str, Any], str] | None = None
 ) -> str:
@@ -151,6 +156,8 @@ def write_move(
     fields |= {
         name: quoted(move[name]) for name in json_parameters(locution) if spells_scalar(move.get(name))
     }
+    if not write and _is_list_of_names(move.get("to")):
+        fields["to"] = f"[{', '.join(move['to'])}]"
     arguments = [fields.pop("speaker")]
     if locution:
         form = locution.turnstile

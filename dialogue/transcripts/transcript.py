@@ -4,7 +4,7 @@ import io
 import os
 import sys
 from collections.abc import Callable, Iterable, Iterator
-from contextlib import AbstractContextManager, nullcontext
+from contextlib import AbstractContextManager, nullcontext, suppress
 from itertools import chain, islice
 from os import PathLike
 from typing import cast
@@ -18,6 +18,7 @@ from dialogue.core.names import ENVELOPE, counted, field_key, fold, listed
 from dialogue.core.notation import Argument, excerpt, spells_scalar
 from dialogue.core.protocol import Locution, Rules
 from dialogue.core.values import absent
+from dialogue.core.values import reader as value_reader
 from dialogue.messages import reader
 from dialogue.referee.packing import Packing
 from dialogue.transcripts import formats, json_array, json_lines, lookalikes, papers, platforms, table, trips
@@ -160,9 +161,18 @@ class Transcript:
     def _with_usual_names(self, batch: Batch) -> Batch:
         if batch.packing:
             return batch
-        return self._respelled(
-            self._each_record(batch, self._translated) if self.reading.translation else batch
+        return self._with_lists(
+            self._respelled(self._each_record(batch, self._translated) if self.reading.translation else batch)
         )
+
+    def _with_lists(self, batch: Batch) -> Batch:
+        """A table or the papers' notation has several receivers as text: `[b, c]`, or a JSON array."""
+        if "to" in self.fields and self.format in (Format.CSV, Format.TSV, Format.PAPER):
+            for record in batch.records:
+                if type(to := record.get("to")) is str and to[:1] == "[" and ("," in to or to[1:2] == '"'):
+                    with suppress(BadValue):
+                        record["to"] = list(value_reader(t.SeqOf(t.AGENT))(to))
+        return batch
 
     def _records(self, chunks: Iterator[Chunk]) -> Iterable[Batch]:
         for chunk in chunks:

@@ -163,6 +163,14 @@ def test_a_number_and_its_text_stay_apart(write, format, informed, value):
     assert [each.move for each in keys.check(write("converted", converted)).violations] == [2]
 
 
+@pytest.mark.parametrize("format", ["csv", "paper"])
+def test_several_receivers_stay_several(write, format):
+    path = write("log", log(move("request", "a", to=["b", "c"]), move("inform", "b", to="a")))
+    converted = write("converted", command("convert", path, "--to", format)[1])
+    (unfinished,) = dialogue.load("fipa-request").check(converted).unfinished
+    assert [each["debtor"] for each in unfinished.obligations] == ["c"]
+
+
 def test_what_cannot_keep_them_apart_is_refused(write):
     typed = write("log", log(move("call", "c", key="1"), move("call", "c", key=1)))
     assert command("convert", typed, "--to", "acl")[0] == 2

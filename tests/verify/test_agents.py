@@ -56,7 +56,7 @@ def test_weak_fairness_is_not_enough():
 )
 def test_faults_of_the_mechanisms_are_found(speaker, hearer, verdicts, way):
     protocol = spec(RELAY.format(speaker=speaker, hearer=hearer))
-    result = protocol.verify(agents=True, way=way)
+    result = protocol.verify({"Agent": 2}, agents=True, way=way)
     assert [
         result[name].verdict for name in ("terminates", "no-deadlock", "every-move-producible")
     ] == verdicts

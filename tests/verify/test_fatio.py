@@ -40,7 +40,7 @@ def test_finite_fatio_is_proved_with_no_hint_and_says_why():
     protocol = dialogue.load("fatio-finite")
     proof = protocol.verify(only=["terminates"])["terminates"]
     assert (proof.verdict, protocol.rules.claims.measures) == ("proved", ())
-    for words in "asserted only grows", "asked only grows", "Agent and Claim to be finite":
+    for words in "asserted only grows", "asked only grows", "agents and claims are finite in number":
         assert words in proof.explanation
 
 

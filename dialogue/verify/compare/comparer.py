@@ -182,7 +182,7 @@ def _read_otherwise(a: Rules, b: Rules) -> Iterator[str]:
 def _why(unknown: Finding) -> str:
     if not unknown.sizes:
         return f"The search did not finish: {unknown.reason}"
-    return f"A search found no difference with {in_words(unknown.sizes)}, but z3 could not rule one out beyond it"
+    return f"A search with {in_words(unknown.sizes)} found no difference, but one may lie beyond it"
 
 
 def _also(other: Comparison) -> str:

@@ -44,8 +44,8 @@ class Copies:
         forgotten = [Assign(name, x.NONE) for name in self.variables]
         if locution.name not in self._fields:
             return forgotten
-        values = [(self._last, Const(locution.name, self._names))]
-        kept = [*values, *((variable, local) for local, variable in self._fields[locution.name].items())]
+        kept: list[tuple[Var, Expr]] = [(self._last, Const(locution.name, self._names))]
+        kept += ((variable, local) for local, variable in self._fields[locution.name].items())
         return forgotten + [Assign(variable.name, value, _has_receiver(locution)) for variable, value in kept]
 
     def may_follow(self, locution: Locution) -> Expr:
