@@ -44,6 +44,7 @@ def _written(term: Term) -> str:
     if not isinstance(term, str):
         return f"({' '.join(map(_written, term))})"
     if term.startswith('"') and _DISPUTED.search(text := text_of(term)):
+        text = text.replace("\r\n", "\n")  # as a file is read, or the count would run past its end
         size = len(text.encode(errors="surrogatepass"))
         return f'#{size}"{text.ljust(size)}'  # a reader that counts characters takes only spaces besides
     return term

@@ -1,8 +1,10 @@
 """Finds the conversation of a message that has no conversation-id, from reply-with and in-reply-to."""
 
-from collections import deque
-from collections.abc import Sequence
+import pickle
+import weakref
+from collections.abc import Iterator, Sequence
 from operator import methodcaller
+from tempfile import SpooledTemporaryFile
 from typing import Any
 
 from dialogue.core.protocol import Rules
@@ -11,7 +13,34 @@ from dialogue.transcripts import advice
 from dialogue.transcripts.records import Batch, Record
 from dialogue.transcripts.transcript import Reading, Transcript
 
-_RECENT = 5_000  # messages that do have an id: a reply that has lost it comes soon
+_IN_MEMORY = 1 << 20  # bytes
+
+
+class _Backlog:
+    """The labels of messages that have an id. Most logs never need them, so they wait in a file."""
+
+    def __init__(self) -> None:
+        self._file = SpooledTemporaryFile(_IN_MEMORY)  # noqa: SIM115 (it lives as long as this object)
+        self._batches = 0
+        weakref.finalize(self, self._file.close)
+
+    def add(self, records: list[Record], labels: str) -> None:
+        rows = [
+            (label, each.get("speaker"), each.get("to"), each["conversation"])
+            for each in records
+            if (label := each.get(labels)) is not None
+        ]
+        if rows:
+            pickle.dump(rows, self._file)
+            self._batches += 1
+
+    def take(self) -> Iterator[tuple[Record, str | None]]:
+        self._file.seek(0)
+        for _ in range(self._batches):
+            for label, speaker, to, conversation in pickle.load(self._file):
+                yield {"speaker": speaker, "to": to, "conversation": conversation}, _text(label)
+        self._file.seek(0)
+        self._batches = 0
 
 
 class Threads:
@@ -25,7 +54,7 @@ class Threads:
             rules and "in-reply-to" in advice.parameters(rules)
         )
         self._threads: dict[tuple[str | None, ...], Any] = {}  # by label, with its sender and receiver or not
-        self._recent: deque[Record] = deque(maxlen=_RECENT)  # whose labels are not among those yet
+        self._backlog = _Backlog()  # labels that are not among those yet
 
     def follow(self, transcript: Transcript, batch: Batch, numbers: Sequence[int]) -> bool:
         """Gives each record a conversation, if this is a log of messages; and says whether it is."""
@@ -34,11 +63,11 @@ class Threads:
             return False
         ids = map(methodcaller("get", "conversation"), batch.records)
         if all(each and (type(each) is not str or not each.isspace()) for each in ids):
-            self._recent.extend(batch.records)
+            self._backlog.add(batch.records, labels)
             return True
         self.used = True
-        while self._recent:
-            self._note(record := self._recent.popleft(), _text(record.get(labels)))
+        for record, label in self._backlog.take():
+            self._note(record, label)
         for record, number in zip(batch.records, numbers, strict=True):
             label = _text(record.get(labels))
             if absent(record.get("conversation")):
