@@ -124,13 +124,14 @@ def test_a_cancel_that_fails_changes_nothing_whatever_message_crosses_it(name):
     assert crossings
 
 
+@pytest.mark.parametrize("reply_to", ["cat", ["eve", "cat"]], ids=["one", "several"])
 @pytest.mark.parametrize("name", WITH_PARTS)
-def test_a_reply_goes_to_a_third_agent_only_if_that_is_the_reply_to(name):
+def test_a_reply_goes_to_a_third_agent_only_if_that_is_the_reply_to(name, reply_to):
     protocol = dialogue.load(name)
     for history in histories(protocol):
         plain = play(protocol.referee(), *history)
         redirected = [
-            each | {"replies-to": "cat"} if each["speaker"] == "ann" else each | {"to": "cat"}
+            each | {"replies-to": reply_to} if each["speaker"] == "ann" else each | {"to": "cat"}
             for each in history
         ]
         referee = play(protocol.referee(), *redirected)
@@ -139,10 +140,18 @@ def test_a_reply_goes_to_a_third_agent_only_if_that_is_the_reply_to(name):
         assert not any(plain.check(each).ok for each in messages(protocol, "bob", "cat"))
 
 
-def test_one_notification_may_cross_the_cancel_of_a_subscription():
+def test_several_notifications_may_cross_the_cancel_of_a_subscription():
     news = move("inform", "bob", to="ann")
     referee = play(dialogue.load("fipa-subscribe").referee(), move("subscribe", "ann", to="bob"), CANCEL)
-    assert [referee.submit(news).rule for _ in range(3)] == [None, None, "flow"]
+    assert [referee.submit(news).rule for _ in range(5)] == [None] * 5
+    assert set(referee.store("phase")) == {("bob", "cancelled")}
+    assert referee.status == "complete"
+
+
+def test_no_notification_follows_a_refusal_that_crossed_the_cancel():
+    answer = move("inform", "bob", to="ann")
+    moves = [move("subscribe", "ann", to="bob"), CANCEL, move("refuse", "bob", to="ann"), answer]
+    assert play(dialogue.load("fipa-subscribe").referee(), *moves).check(answer).rule == "crossing"
 
 
 def test_a_cancel_does_not_put_off_the_deadline_of_a_call():
@@ -206,3 +215,13 @@ def test_the_english_auction_terminates_whatever_its_highest_price():
         protocol.referee()  # so the bound is open
     result = protocol.verify(only=["terminates"], way="proof", timeout=600)  # for a slow or busy machine
     assert result["terminates"].verdict == "proved"
+
+
+def test_a_reply_without_an_id_finds_its_request_however_long_ago(tmp_path):
+    asking = "(request :sender a :receiver b :protocol fipa-request :conversation-id c{0} :reply-with r{0})\n"
+    log = tmp_path / "long.acl"
+    log.write_text(
+        "".join(map(asking.format, range(8000))) + "(inform :sender b :receiver a :in-reply-to r0)"
+    )
+    report = dialogue.check(log)
+    assert (report.conversations, report.outcomes["done"], report.not_checked) == (8000, 1, [])

@@ -16,6 +16,7 @@ from dialogue.core.names import listed
 from dialogue.core.notation import split_arguments
 from dialogue.core.terms import read_term, write_term
 from dialogue.core.types import (
+    AGENT,
     BOOL,
     DURATION,
     JSON,
@@ -36,6 +37,7 @@ Reader: TypeAlias = Callable[[Any], Value]
 
 _NUMBER = re.compile(rf"[+-]?\d{{1,{DIGITS}}}([.,]\d{{0,{DIGITS}}})?([eE][+-]?\d{{1,3}})?")
 _GROUPED = re.compile(r"[+-]?[1-9]\d{0,2}([.,'’ \xa0\u202f])\d{3}(?:\1\d{3})*")
+_ONE_NAME = re.compile(r"[^\[{,;][^,;]*")
 _TOO_LARGE = 10**DIGITS
 AS_THEY_ARE = Sort, Enum, Ints  # their values are JSON data already
 
@@ -56,7 +58,9 @@ def reader(type: Type) -> Reader:
         case Ints():
             return lambda raw: _read_int(raw, type)
         case SetOf(item):
-            return lambda raw: frozenset(_read_items(raw, reader(item), (list, tuple, set, frozenset)))
+            return lambda raw: frozenset(
+                _read_items(_listed(raw, item), reader(item), (list, tuple, set, frozenset))
+            )
         case SeqOf(item):
             return lambda raw: tuple(_read_items(raw, reader(item), (list, tuple)))
     return _PRIMITIVES.get(type, read_text)
@@ -124,6 +128,12 @@ def _read_bool(raw: object) -> bool:
     if isinstance(raw, bool):
         return raw
     raise BadValue("must be true or false")
+
+
+def _listed(raw: object, item: Type) -> object:
+    """One agent's name stands for the set of it, as in a message. Text that may list several does not."""
+    is_name = type(raw) is int or (isinstance(raw, str) and _ONE_NAME.fullmatch(raw.strip()))
+    return [raw] if is_name and item == AGENT else raw
 
 
 def _read_items(raw: Any, read: Reader, containers: tuple[type, ...]) -> list[Value]:

@@ -80,6 +80,7 @@ def test_a_value_is_read_as_it_was_meant_and_reads_back(type, raw, meant):
         (t.JSON, {1, 2}, "JSON data"),
         (t.SetOf(t.INT), [1, "x"], "an item that"),
         (t.SeqOf(t.INT), {1, 2}, "must be a list"),
+        *((t.SetOf(t.AGENT), raw, "must be a list") for raw in ("ann, bob", "ann;bob", "[ann", "")),
     ],
 )
 def test_a_bad_or_ambiguous_value_is_refused_with_its_cause(type, raw, cause):
