@@ -4,9 +4,9 @@ import re
 from functools import lru_cache
 
 from dialogue.core.errors import BadValue
-from dialogue.core.times import read_deadline
 from dialogue.messages import reader
 from dialogue.messages.record import FIELDS, Record, as_meant
+from dialogue.messages.zones import read_deadline
 
 _SPACE = r"[ \n]*+"
 _WORD = r"[!$-'*-9<-{}~][!$-'*-:<-{}~]*+"  # ASCII, without what may start a string, a comment or a parameter

@@ -27,7 +27,7 @@ def read(root: Element) -> Record:
 def _time(element: Element) -> str:
     try:
         year, month, day, hour, minute, second, micro = (int(element.findtext(part, "0")) for part in _PARTS)
-        return write_time(read_time(datetime(year, month, day, hour, minute, second, micro)))
+        return datetime(year, month, day, hour, minute, second, micro).isoformat()
     except (ValueError, OverflowError) as error:
         raise BadValue(f"has a <datetime> that is no time: {error}") from None
 

@@ -14,7 +14,7 @@ from dialogue.core.names import ENVELOPE, field_key, fold
 from dialogue.core.notation import excerpt
 from dialogue.core.terms import LISP, Term, quoted, read_term, read_terms, text_of, write_term
 from dialogue.core.values import absent
-from dialogue.messages import identifiers
+from dialogue.messages import identifiers, zones
 
 Record: TypeAlias = dict[str, Any]
 
@@ -83,7 +83,7 @@ def _field(name: str) -> str:
 def _fields(field: str, value: Term) -> Record:
     if field not in _PARTIES:
         text = text_of(value).strip()
-        return {field: times.read_deadline(text) if field == "reply-by" else text} if text else {}
+        return {field: zones.read_deadline(text) if field == "reply-by" else text} if text else {}
     agents = identifiers.read(value)
     names = list(dict.fromkeys(map(identifiers.name, agents)))
     if len(names) > 1 and field == "speaker":
@@ -163,7 +163,7 @@ def _party(field: str, left: Record, fipa: bool) -> Term:
 
 def _deadline(value: Any) -> Term:
     try:
-        return times.write_deadline(value)
+        return zones.write_deadline(value)
     except BadValue as error:
         raise BadValue(f"reply-by {error}") from None
 

@@ -23,7 +23,9 @@ def some_record(rng):
     fields = {name: text() for name in ("speaker", "content", "conversation", "reply-with", "ontology")}
     fields |= {name: text() for name in ("X-Own", "claim", "my note", "message-to", "id")}
     fields |= {name: rng.choice([text(), [text() + "1", text() + "2"]]) for name in ("to", "replies-to")}
-    fields["reply-by"] = rng.choice(["2026-01-02T03:04:05Z", "0900-01-02T03:04:05.000006Z"])
+    fields["reply-by"] = rng.choice(
+        ["2026-01-02T03:04:05Z", "2026-01-02T03:04:05", "0900-01-02T03:04:05.000006Z"]
+    )
     record = dict(rng.sample(sorted(fields.items()), rng.randint(0, 6)))
     record |= rng.choice([{}, {"time": "2026-01-02T03:04:05Z"}, {"reply-by": "+00000001T000000000"}])
     if rng.random() < 0.2:

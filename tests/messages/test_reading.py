@@ -77,7 +77,7 @@ def test_a_semicolon_starts_a_comment_only_in_lisp():
             "<ACLMessage><performative>cfp</performative><receivers><receiver>b</receiver></receivers>"
             "<reply-by/><reply-by/><datetime><day>2</day><month>1</month><year>2026</year></datetime>"
             "</ACLMessage>",
-            {"locution": "cfp", "to": "b", "time": "2026-01-02T00:00:00Z", "reply-by": None},
+            {"locution": "cfp", "to": "b", "time": "2026-01-02T00:00:00", "reply-by": None},
         ),
     ],
 )
