@@ -4,7 +4,6 @@ Sorts have the sizes asked for. Integers, times, terms, sequences and ids have n
 bounded, and `bounds` says how. A legal move whose effects would pass a bound leaves the instance.
 """
 
-import operator
 from collections.abc import Iterable, Iterator, Mapping, Sequence
 from functools import cached_property
 from itertools import combinations, product
@@ -23,11 +22,10 @@ from dialogue.verify import requirements, samples
 from dialogue.verify.actions import Action, among, every_item, occurs
 from dialogue.verify.budget import TooLarge
 from dialogue.verify.moves import Moves
-from dialogue.verify.vocabulary import Vocabulary
+from dialogue.verify.vocabulary import ARITHMETIC, Vocabulary
 
 Sizes = Mapping[str, int | range]
 _LARGEST = 100_000  # values of one type that are listed
-_ARITHMETIC = {"+": operator.add, "-": operator.sub, "*": operator.mul}
 _WIDE = 16  # integers, past which trying each is wasteful
 
 
@@ -101,7 +99,7 @@ class Instance:
                     (offered[0], offered[-1]) if isinstance(offered, range) else (min(offered), max(offered))
                 )
             case x.Op("+" | "-" | "*" as sign, (left, right)):
-                ends = [_ARITHMETIC[sign](a, b) for a, b in product(self._ends(left), self._ends(right))]
+                ends = [ARITHMETIC[sign](a, b) for a, b in product(self._ends(left), self._ends(right))]
             case x.If(_, then, otherwise) if self._ends(then) and self._ends(otherwise):
                 ends = [*self._ends(then), *self._ends(otherwise)]
             case _:

@@ -31,7 +31,7 @@ def large(vocabulary: Vocabulary, read: frozenset[str]) -> Iterator[Instance]:
     """More of each sort that fills the state that is `read`. A quorum of five needs five agents, or six."""
     least = vocabulary.smallest()
     names = [name for name in _filling(vocabulary, read) if _may_grow(name, vocabulary)]
-    numbers = sorted(n for n in vocabulary.numbers if 1 < n <= _LARGEST)
+    numbers = sorted(n for n in vocabulary.computed_numbers if 1 < n <= _LARGEST)
     wanted = [(name, n + more) for n in numbers for name in names for more in (0, 1, least[name] + 1)]
     wanted += [(name, least[name] + _GROWTH + n) for n in range(1, _FURTHER + 1) for name in names]
     choices = [{name: size} for name, size in dict.fromkeys(wanted) if size > least[name] + _GROWTH]

@@ -1,5 +1,6 @@
 """What a protocol talks about, and so which sizes it has and which values are worth trying."""
 
+import operator
 import re
 from collections.abc import Mapping, Sequence
 from functools import cached_property
@@ -18,6 +19,7 @@ from dialogue.referee.setting import by_name
 from dialogue.verify.actions import actions
 from dialogue.verify.start import Start, agents_needed
 
+ARITHMETIC = {"+": operator.add, "-": operator.sub, "*": operator.mul}
 BOUNDED = ("Int", "Seq", "Term", "Time", "Duration", "Json")  # they have no last value, but take a size
 
 
@@ -80,6 +82,12 @@ class Vocabulary:
         ends = (end for each in ranges for end in (each.low, each.high) if end is not None)
         return {0, 1, *self.mentioned.get(t.INT, ()), *ends}
 
+    @cached_property
+    def computed_numbers(self) -> set[int]:
+        """The numbers, and those that the spec writes as sums or products of them."""
+        values = (_computed(each) for each in x.walk(*self.conditions) if isinstance(each.type, t.Ints))
+        return self.numbers | {each for each in values if each is not None}
+
     def smallest(self) -> dict[str, int]:
         """The sizes below which there is nothing to learn."""
         sizes = {str(sort): len(self.mentioned.get(sort, ())) or 1 for sort in self.sorts}
@@ -111,3 +119,13 @@ class Vocabulary:
             if sort == t.AGENT and self.start.participants and size not in (None, len(named)):
                 raise DialogueError(f"Agent cannot have size {size}: the participants are given")
         return sizes
+
+
+def _computed(number: x.Expr) -> int | None:
+    match number:
+        case Const(int(value)):
+            return value
+        case x.Op("+" | "-" | "*" as sign, (left, right)):
+            one, other = _computed(left), _computed(right)
+            return None if one is None or other is None else int(ARITHMETIC[sign](one, other))
+    return None

@@ -19,11 +19,10 @@ def test_json_has_the_count_and_the_loop():
 
 
 def test_require_proved_is_not_content_with_holds(write):
-    path = write(
-        "p.dlg", "protocol p\nvar last: Int\nlocution lower(n: Int)\n  below: n < last\n  set last = n"
-    )
-    assert command("verify", path, "--size", "Agent=1")[0] == 0
-    assert command("verify", path, "--size", "Agent=1", "--require", "proved")[0] == 3
+    text = "protocol p\nstore s(a: Agent)\nlocution go\n  add s(speaker)\nproperty few: always at most 2 s(_)"
+    sized = "verify", write("p.dlg", text), "--only", "few", "--size", "Agent=1"
+    assert command(*sized)[0] == 0
+    assert command(*sized, "--require", "proved")[0] == 3
     assert command("verify", "fatio-finite", "--size", "Agent=2", "--require", "proved")[0] == 0
 
 

@@ -149,11 +149,13 @@ def test_bounds_that_nobody_chose_do_not_make_a_property_hold():
     ("text", "moves"),
     [
         (
-            "store s(f: Term)\nlocution say(f: Term)\n  add s(f)\nproperty p: always forall f: s(f) implies not s(`(not ?f)`)",
+            "store s(f: Term)\nlocution say(f: Term)\n  add s(f)\n"
+            "property p: always forall f: s(f) implies not s(`(not ?f)`)",
             2,
         ),
         (
-            "var t: Term = `p`\nlocution no\n  set t = `(not ?t)`\nproperty p: always not t matches `(not (not (not ?_)))`",
+            "var t: Term = `p`\nlocution no\n  set t = `(not ?t)`\n"
+            "property p: always not t matches `(not (not (not ?_)))`",
             3,
         ),
         ("store s(m: Move)\nlocution say\n  add s(id)\nproperty p: always count(s(_)) < 3 * 3", 9),
@@ -168,7 +170,8 @@ def test_a_counterexample_that_no_small_instance_has(text, moves):
 
 
 def test_a_search_that_larger_sizes_add_nothing_to_is_a_proof():
-    text = "roles x, y\nturns x, y\nstore said(who: Agent, n: 0..1)\nlocution say(n: 0..1)\n  add said(speaker, n)\n"
+    text = "roles x, y\nturns x, y\nstore said(who: Agent, n: 0..1)\n"
+    text += "locution say(n: 0..1)\n  add said(speaker, n)\n"
     few = text + "property p: always count(said(_, _)) <= 4"
     assert verdict(few, "p", way="symbolic").verdict == "proved"
     assert (
@@ -225,7 +228,8 @@ def test_a_violated_property_names_the_part_that_is_false():
 
 
 def test_an_optional_sequence_can_be_cleared():
-    text = "var order: Seq[Agent]?\nlocution fix(s: Seq[Agent])\n  set order = s\nlocution clear\n  set order = none"
+    text = "var order: Seq[Agent]?\nlocution fix(s: Seq[Agent])\n  set order = s\n"
+    text += "locution clear\n  set order = none"
     assert verdict(text, "can-finish").verdict == "proved"
 
 
@@ -253,6 +257,7 @@ def test_two_protocols_are_within_only_as_far_as_that_is_shown():
 def test_a_list_of_receivers_is_compared(ours, theirs, write, tmp_path):
     text = "protocol p\nvar n: 0..2\nlocution tell{}\n  set n = n + 1\nend done when n == 2"
     files = [write(name, text.format(each)) for name, each in (("a.dlg", ours), ("b.dlg", theirs))]
-    assert command("compare", *files, "--save", saved := tmp_path / "saved.txt")[0] == 1
-    statuses = [dialogue.load(each).check(saved).exit_code() for each in files]
-    assert "to=[" in saved.read_text().replace("(a, [", "to=[") and statuses[0] != statuses[1]
+    assert command("compare", *files, "--save", tmp_path / "saved.jsonl")[0] == 1
+    reports = [dialogue.load(each).check(tmp_path / "saved.jsonl") for each in files]
+    assert reports[0].violations == []
+    assert (reports[0].outcomes, reports[0].by_rule) != (reports[1].outcomes, reports[1].by_rule)

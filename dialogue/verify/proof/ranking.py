@@ -27,7 +27,7 @@ class Ranking:
         self.system, self.logic, self.steps = system, system.logic, steps
         self.measures = list(dict.fromkeys(measures(vocabulary)))
         numbers = [
-            *vocabulary.numbers,
+            *vocabulary.computed_numbers,
             *vocabulary.mentioned.get(t.TIME, ()),
             *vocabulary.mentioned.get(t.DURATION, ()),
         ]
