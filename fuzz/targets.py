@@ -11,7 +11,7 @@ from random import Random
 import dialogue
 from dialogue import api, logic
 from dialogue.hosts import Conversation
-from dialogue.language import library
+from dialogue.language.loading import library
 from dialogue.transcripts.convert import WRITABLE, Conversion
 from dialogue.transcripts.facts import read_facts
 from dialogue.transcripts.formats import Format

@@ -8,7 +8,7 @@ import pytest
 
 import dialogue
 from dialogue.hosts import Conversation
-from dialogue.language import library
+from dialogue.language.loading import library
 from tests.helpers import ROOT, move, play
 
 DATA = ROOT.parent / "shared" / "data"

@@ -1,7 +1,7 @@
 import pytest
 
 import dialogue
-from dialogue.language.outline import outlines
+from dialogue.language.loading.outline import outlines
 from dialogue.transcripts import expectations
 from dialogue.transcripts.transcript import Reading, Transcript
 from tests.helpers import RESTAURANT, ROOT, play

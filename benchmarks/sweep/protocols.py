@@ -7,7 +7,7 @@ import dialogue
 from benchmarks.sweep.cases import Case, Job
 from benchmarks.sweep.inputs import Inputs, under
 from benchmarks.sweep.referees import submitting
-from dialogue.language import library
+from dialogue.language.loading import library
 
 _VERIFYING = 2  # seconds; a protocol that needs more shows as this
 

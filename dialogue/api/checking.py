@@ -9,7 +9,7 @@ from dialogue.api.protocol import Protocol, load
 from dialogue.core.errors import DialogueError
 from dialogue.core.names import fold, nearest
 from dialogue.core.notation import excerpt
-from dialogue.language import library
+from dialogue.language.loading import library
 from dialogue.referee.setting import Setting, read_participants
 from dialogue.report.files import require_own_file
 from dialogue.transcripts.audit import Audit, Paths

@@ -7,8 +7,9 @@ from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
 from dialogue.core.errors import DialogueError, extra
-from dialogue.language import compiler, library
+from dialogue.language import compiler
 from dialogue.language.diagnostics import Diagnostic
+from dialogue.language.loading import library
 from dialogue.referee import snapshots
 from dialogue.referee.program import Program
 from dialogue.referee.referee import Referee

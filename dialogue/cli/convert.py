@@ -9,7 +9,7 @@ from dialogue.cli import options as o
 from dialogue.cli import saving
 from dialogue.core.errors import DialogueError
 from dialogue.core.names import counted
-from dialogue.language import outline
+from dialogue.language.loading import outline
 from dialogue.transcripts.convert import WRITABLE, Conversion
 from dialogue.transcripts.formats import Format
 from dialogue.transcripts.transcript import Reading

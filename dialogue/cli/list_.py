@@ -1,7 +1,7 @@
 from msgspec import to_builtins
 
 from dialogue.cli import options as o
-from dialogue.language.outline import outlines
+from dialogue.language.loading.outline import outlines
 
 
 @o.as_json

@@ -20,8 +20,9 @@ from dialogue.core.errors import DialogueError
 from dialogue.core.names import fold
 from dialogue.core.notation import excerpt
 from dialogue.hosts.conversations import Conversations
-from dialogue.language import compiler, library
-from dialogue.language.outline import outlines
+from dialogue.language import compiler
+from dialogue.language.loading import library
+from dialogue.language.loading.outline import outlines
 from dialogue.referee.setting import Predicate
 from dialogue.report import protocols
 

@@ -4,7 +4,7 @@ from weakref import WeakSet
 
 from dialogue.api import Protocol
 from dialogue.core.errors import DialogueError
-from dialogue.language.leaks import leaks
+from dialogue.language.linting.leaks import leaks
 
 _cleared: WeakSet[Protocol] = WeakSet()
 

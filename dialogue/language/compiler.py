@@ -11,31 +11,30 @@ from dialogue.core.expressions import Const, Local
 from dialogue.core.properties import Property
 from dialogue.core.protocol import BUILT_IN_RULES, DIALOGUE_TYPES, IDS, Assign, Locution, Rules, Store
 from dialogue.core.types import MOVE, Type
-from dialogue.language import (
+from dialogue.language.diagnostics import Diagnostic, Diagnostics, Source, SpecError
+from dialogue.language.linting import lint
+from dialogue.language.loading import fingerprints, library
+from dialogue.language.lowering import (
     acts,
     attitudes,
     disclosures,
     endings,
-    fingerprints,
-    library,
-    lint,
     mechanisms,
     requirements,
     signatures,
-    state,
     stuck,
 )
-from dialogue.language.diagnostics import Diagnostic, Diagnostics, Source, SpecError
-from dialogue.language.embedding import Embedding
-from dialogue.language.expressions import Checker
-from dialogue.language.floor import Floor
-from dialogue.language.locutions import LocutionBuilder
-from dialogue.language.obligations import Obligation
-from dialogue.language.parts import flow_of
-from dialogue.language.properties import Properties
-from dialogue.language.roles import Roles
-from dialogue.language.symbols import Symbols
-from dialogue.language.syntax import Node, Spec
+from dialogue.language.lowering.embedding import Embedding
+from dialogue.language.lowering.floor import Floor
+from dialogue.language.lowering.locutions import LocutionBuilder
+from dialogue.language.lowering.obligations import Obligation
+from dialogue.language.lowering.parts import flow_of
+from dialogue.language.lowering.properties import Properties
+from dialogue.language.lowering.roles import Roles
+from dialogue.language.parsing.syntax import Node, Spec
+from dialogue.language.typechecking import state
+from dialogue.language.typechecking.expressions import Checker
+from dialogue.language.typechecking.symbols import Symbols
 
 
 class Compiled(Struct):

@@ -59,7 +59,7 @@ def test_a_readme_gives_the_same_spec_and_its_own_line_numbers(tmp_path):
         dialogue.import_aea(saved(tmp_path, readme.replace("pt:str", "pt:string")))
 
 
-GRAMMAR = (ROOT / "dialogue/language/grammar.lark").read_text(encoding="utf-8")
+GRAMMAR = (ROOT / "dialogue/language/parsing/grammar.lark").read_text(encoding="utf-8")
 AWKWARD = [
     *sorted(set(re.findall(r"[a-z]{2,}", " ".join(re.findall(r'"[a-z]+"|/\(?[a-z|]+', GRAMMAR))))),
     *(

@@ -6,7 +6,7 @@ from textwrap import dedent
 import pytest
 
 import dialogue
-from dialogue.language import library
+from dialogue.language.loading import library
 from tests.helpers import example_setting, spec
 
 STATE = """\

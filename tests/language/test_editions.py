@@ -12,7 +12,7 @@ import dialogue
 from dialogue.hosts import Conversation
 from dialogue.hosts.service.desk import Desk
 from dialogue.hosts.service.journal import Journal
-from dialogue.language import editions, fingerprints, library
+from dialogue.language.loading import editions, fingerprints, library
 from tests.helpers import move, play
 
 STORED = Path(__file__).parent.parent / "stored" / "0.1.0"
@@ -37,7 +37,7 @@ def test_each_bundled_spec_takes_over_from_its_earlier_editions_and_is_recorded(
         for name, then in fingerprints.not_taken_over(spec, edition).items()
     }
     assert not lacking
-    assert not editions.unrecorded(specs), "run `python -m dialogue.language.editions`"
+    assert not editions.unrecorded(specs), "run `python -m dialogue.language.loading.editions`"
 
 
 @pytest.mark.parametrize(("name", "saved"), stored("referees.json").items(), ids=stored("referees.json"))

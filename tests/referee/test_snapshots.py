@@ -4,7 +4,7 @@ from pathlib import Path
 import pytest
 
 import dialogue
-from dialogue.language import library
+from dialogue.language.loading import library
 from tests.helpers import move, play
 
 STORED = json.loads((Path(__file__).parent / "snapshots-format-1.json").read_text(encoding="utf-8"))

@@ -8,8 +8,9 @@ import pytest
 
 import dialogue
 from dialogue.core.properties import BUILT_IN
-from dialogue.language import library, syntax
 from dialogue.language.diagnostics import Diagnostics
+from dialogue.language.loading import library
+from dialogue.language.parsing import syntax
 from dialogue.referee import wording
 from dialogue.transcripts import expectations
 from tests.helpers import ROOT, example_setting

@@ -9,7 +9,7 @@ from dialogue.core.names import ENVELOPE, field_key, fold, listed
 from dialogue.core.notation import printable, quoted
 from dialogue.core.types import BUILT_IN
 from dialogue.language.aea.specification import Content, Dialogue, Specification
-from dialogue.language.symbols import RESERVED
+from dialogue.language.typechecking.symbols import RESERVED
 
 _WIDTH = 110
 _NAME = re.compile(r"[^\W\d]\w*(-[^\W\d]\w*)*")

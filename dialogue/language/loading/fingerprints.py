@@ -1,0 +1,91 @@
+"""A hash of a spec's rules, and the earlier hashes whose snapshots the spec takes over.
+
+Snapshots carry a fingerprint, so it must stay the same from release to release: it hashes the spec's
+tokens, not the core. It covers the specs that are extended and embedded too, and so changes when a
+bundled one does. To know what it was before, we keep the tokens of each edition of the bundled specs.
+"""
+
+import re
+from collections.abc import Iterable, Iterator, Mapping
+from functools import cache
+from hashlib import sha256
+from pathlib import Path
+
+import msgspec
+
+from dialogue.language.parsing.syntax import Declaration, RuleText, Spec
+
+EDITIONS = Path(__file__).parents[2] / "specs" / "editions"
+_TOKEN = re.compile(r'"(?:[^"\\]|\\.)*"|\w+(?:-\w+)*|\S')
+_NOT_RULES = (
+    "protocol", "about", "rule", "property", "lemma", "measure", "known", "takeover", "disclose",
+    "mechanism", "transition", "start_in", "dialogue_type", "mental", "map",
+)  # fmt: skip
+
+
+def fingerprint(spec: Spec) -> str:
+    """Changes with the rules, but not with layout, comments, properties, mechanisms or wording."""
+    return _hashed([*tokens(spec.declarations), *map(fingerprint, spec.embedded.values())])
+
+
+def tokens(declarations: Iterable[Declaration]) -> tuple[str, ...]:
+    """Each line that is a rule, with one space between its tokens."""
+    rules = (each for each in declarations if each.head.kind not in _NOT_RULES)
+    lines = (line.words for rule in rules for line in (rule.head, *rule.clauses))
+    return tuple(" ".join(_TOKEN.findall(line)) for line in lines)
+
+
+def declared(declarations: Iterable[Declaration]) -> frozenset[str]:
+    """The fingerprints after `takes over from`."""
+    lines = (each.head for each in declarations if each.head.kind == "takeover")
+    return frozenset(item.text for line in lines for item in line.items)
+
+
+def taken_over(spec: Spec) -> frozenset[str]:
+    """Those that the spec names, and those that it had before a bundled spec in it was changed."""
+    found = set(declared(each for each in spec.declarations if each.head.place.source == spec.sources[-1]))
+    for edition in editions():
+        if _changed(spec, edition) and not not_taken_over(spec, edition):
+            found.add(_fingerprint_in({**spec.texts, **edition}, spec.key))
+    return frozenset(found)
+
+
+def not_taken_over(spec: Spec, edition: Mapping[str, RuleText]) -> dict[str, str]:
+    """The files that have changed since the edition and do not say so, with their fingerprints then."""
+    earlier = {name: _fingerprint_in(edition, name) for name in _changed(spec, edition)}
+    return {name: then for name, then in earlier.items() if then not in spec.takeovers[name]}
+
+
+@cache
+def editions() -> list[dict[str, RuleText]]:
+    """The bundled specs as they have been, oldest first. Each file holds what differs from the one before."""
+    found: list[dict[str, RuleText]] = []
+    edition: dict[str, RuleText] = {}
+    for path in sorted(EDITIONS.glob("*.json"), key=lambda path: int(path.stem)):
+        edition = edition | msgspec.json.decode(path.read_bytes(), type=dict[str, RuleText])
+        found.append(edition)
+    return found
+
+
+def _changed(spec: Spec, edition: Mapping[str, RuleText]) -> list[str]:
+    return [name for name, text in spec.texts.items() if edition.get(name, text) != text]
+
+
+def _fingerprint_in(texts: Mapping[str, RuleText], key: str) -> str:
+    lineage = [texts[each] for each in _lineage(texts, key, set())]
+    embedded = {name: inner for text in lineage for name, inner in text.embeds.items()}
+    lines = [line for text in lineage for line in text.lines]
+    return _hashed([*lines, *(_fingerprint_in(texts, inner) for inner in embedded.values())])
+
+
+def _lineage(texts: Mapping[str, RuleText], key: str, done: set[str]) -> Iterator[str]:
+    """Each file once, after those that it extends, as `library.gather` orders them."""
+    done.add(key)
+    for parent in texts[key].extends:
+        if parent not in done:
+            yield from _lineage(texts, parent, done)
+    yield key
+
+
+def _hashed(lines: list[str]) -> str:
+    return sha256("\n".join(lines).encode(errors="replace")).hexdigest()[:16]

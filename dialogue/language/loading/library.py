@@ -1,0 +1,164 @@
+"""Finding specs, bundled or on disk, and putting one together with those that it extends."""
+
+import os
+from collections.abc import Iterable, Iterator
+from itertools import count
+from os import PathLike
+from pathlib import Path
+from unicodedata import normalize
+
+from msgspec.structs import replace
+
+from dialogue.core.errors import DialogueError
+from dialogue.core.limits import EMBEDDINGS, NESTING, SPEC_LENGTH
+from dialogue.core.names import fold, listed, nearest
+from dialogue.language.diagnostics import Diagnostics, Place, Source
+from dialogue.language.loading import fingerprints
+from dialogue.language.parsing.syntax import Node, RuleText, Spec, parse
+
+BUNDLED = Path(__file__).parents[2] / "specs"
+
+
+def bundled() -> dict[str, Path]:
+    """A file whose name starts with _ is not a whole protocol, and is there to be extended."""
+    return {path.stem: path for path in sorted(BUNDLED.glob("[!_]*.dlg"), key=lambda path: path.stem)}
+
+
+def find(protocol: str | PathLike[str]) -> Path:
+    """A bundled name wins over a file of that name; `./fatio` or `fatio.dlg` is always a file."""
+    library = bundled()
+    if isinstance(protocol, str) and fold(protocol) in library:
+        return library[fold(protocol)]
+    path = Path(protocol)
+    if path.is_file() or path.is_fifo() or protocol == "-":
+        return path
+    raise unknown(protocol)
+
+
+def unknown(protocol: str | PathLike[str]) -> DialogueError:
+    near = nearest(Path(protocol).stem, library := bundled())
+    hint = f"Did you mean {listed(near)}?" if near else f"The bundled ones are {listed(library, 'and')}."
+    return DialogueError(f"{protocol} is neither a bundled protocol nor a .dlg file. {hint}")
+
+
+def read(path: Path) -> Source:
+    try:
+        piped = path == Path("-")
+        with open(0 if piped else path, encoding="utf-8-sig", closefd=not piped) as file:
+            return source(file.read(SPEC_LENGTH + 1), "<stdin>" if piped else str(path))
+    except UnicodeDecodeError:
+        raise DialogueError(f"{path}: a spec must be saved as UTF-8") from None
+    except OSError as error:
+        raise DialogueError(f"{path}: {error.strerror}") from None
+
+
+def source(text: str, name: str) -> Source:
+    if len(text) > SPEC_LENGTH:
+        raise DialogueError(f"{name}: a spec may have at most {SPEC_LENGTH:,} characters")
+    return Source(name, normalize("NFC", text))
+
+
+def gather(
+    main: Source,
+    path: Path | None,
+    diagnostics: Diagnostics,
+    root: Path | None = None,
+    serial: Iterator[int] | None = None,
+) -> Spec:
+    """The declarations of a spec, after those of all that it extends, once each and from under any `root`."""
+    embeddings = serial or count(1)
+    whole = Spec([], set(), key=_key(path))
+    done: set[Path] = set()
+
+    def include(source: Source, path: Path | None, chain: tuple[Path, ...]) -> None:
+        spec = parse(source, diagnostics)
+        heads = [each.head for each in spec.declarations if each.head.kind == "protocol"]
+        if not heads and "protocol" not in spec.broken:
+            cause = "a spec must say which protocol it is"
+            diagnostics.error(Place(source, 0, 0), "header", cause, "Start with `protocol NAME`.")
+        for extra in heads[1:]:
+            diagnostics.error(extra.place, "header", "a spec has one protocol", "Give this one its own file.")
+        parents, embeds = [], {}
+        for parent in heads[0].items[1].items if heads else ():
+            found = _parent(parent, path, diagnostics, root)
+            if found in chain or len(chain) > NESTING:
+                cause = f"{parent.text} extends this spec in turn"
+                diagnostics.error(parent.place, "cycle", cause, "Move what they share to a third spec.")
+            elif found is None:
+                whole.broken.add("*")
+            else:
+                parents.append(_key(found))
+                if found not in done:
+                    done.add(found)
+                    include(read(found), found, (*chain, found))
+        for name, inner in (each.head.items for each in spec.declarations if each.head.kind == "embed"):
+            if (number := next(embeddings)) > EMBEDDINGS:
+                cause = f"this embeds itself, or there are more than {EMBEDDINGS} embedded protocols in all"
+                diagnostics.error(inner.place, "limit", cause, "Nesting must come to an end.")
+            if number <= EMBEDDINGS and (found := _parent(inner, path, diagnostics, root)):
+                embedded = gather(read(found), found, diagnostics, root, embeddings)
+                whole.embedded[name.text] = embedded
+                whole.texts |= embedded.texts
+                whole.takeovers |= embedded.takeovers
+                embeds[name.text] = embedded.key
+            else:
+                whole.broken.add("*")
+        key = _key(path)
+        whole.texts[key] = RuleText(fingerprints.tokens(spec.declarations), tuple(parents), embeds)
+        whole.takeovers[key] = fingerprints.declared(spec.declarations)
+        _join(whole, spec, source)
+
+    include(main, path, (path.resolve(),) if path else ())
+    return whole
+
+
+def regather(sources: Iterable[Source], diagnostics: Diagnostics) -> Spec:
+    """The same again from the sources that `gather` found, whatever has become of their files."""
+    whole = Spec([], set())
+    inner: dict[str, list[Source]] = {}
+    for source in sources:
+        if source.within:
+            inner.setdefault(source.within[0], []).append(replace(source, within=source.within[1:]))
+        else:
+            _join(whole, parse(source, diagnostics), source)
+    whole.embedded = {name: regather(each, diagnostics) for name, each in inner.items()}
+    return whole
+
+
+def sources(spec: Spec) -> list[Source]:
+    inner = (
+        replace(s, within=(name, *s.within)) for name, each in spec.embedded.items() for s in sources(each)
+    )
+    return [*inner, *spec.sources]
+
+
+def file_under(root: Path | None, path: Path) -> Path | None:
+    """The file's real path, if it is one and no link or `..` leads out of the root."""
+    real = Path(os.path.realpath(path))
+    return real if (root is None or real.is_relative_to(root)) and os.path.isfile(real) else None
+
+
+def _join(whole: Spec, spec: Spec, source: Source) -> None:
+    whole.declarations += spec.declarations
+    whole.broken |= spec.broken
+    whole.sources.append(source)
+
+
+def _parent(parent: Node, child: Path | None, diagnostics: Diagnostics, root: Path | None) -> Path | None:
+    """A path in quotes; or by name, the file beside the child, and failing that the bundled one."""
+    name = parent.text[1:-1] if parent.kind == "STRING" else f"{parent.text}.dlg"
+    if child and (beside := file_under(root, child.parent / name)) and beside != child.resolve():
+        return beside
+    if parent.kind == "NAME" and (ours := file_under(None, BUNDLED / name)):
+        return ours
+    hint = "Name a bundled protocol or a .dlg file beside this one, or give a path in quotes."
+    diagnostics.unknown(parent.place, "protocol", parent.text, bundled(), hint)
+    return None
+
+
+def _key(path: Path | None) -> str:
+    """A bundled spec goes by its name, which no other file's key can be."""
+    if path is None:
+        return ""
+    real = path.resolve()
+    return real.stem if real.parent == BUNDLED.resolve() else str(real)

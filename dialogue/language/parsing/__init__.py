@@ -1,0 +1,1 @@
+"""The first phase: the text of one file to a syntax tree."""
