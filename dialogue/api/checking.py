@@ -7,13 +7,13 @@ from typing import TYPE_CHECKING, Any
 
 from dialogue.api.protocol import Protocol, load
 from dialogue.core.errors import DialogueError
+from dialogue.core.files import read_json
 from dialogue.core.names import fold, nearest
 from dialogue.core.notation import excerpt
 from dialogue.language.loading import library
 from dialogue.referee.setting import Setting, read_participants
 from dialogue.report.files import require_own_file
 from dialogue.transcripts.audit import Audit, Paths
-from dialogue.transcripts.facts import read_json
 from dialogue.transcripts.findings import Report
 from dialogue.transcripts.mapping import Translation
 from dialogue.transcripts.router import Library

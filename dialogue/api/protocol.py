@@ -6,6 +6,7 @@ from os import PathLike
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
+from dialogue.core.budget import Budget
 from dialogue.core.errors import DialogueError, extra
 from dialogue.language import compiler
 from dialogue.language.diagnostics import Diagnostic
@@ -20,7 +21,6 @@ from dialogue.solve.results import Solution
 from dialogue.transcripts.findings import Report
 from dialogue.transcripts.mapping import Translation
 from dialogue.transcripts.transcript import Reading
-from dialogue.verify.budget import Budget
 from dialogue.verify.compare.results import Comparison
 from dialogue.verify.results import Finding, Verification
 

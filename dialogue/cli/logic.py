@@ -6,8 +6,8 @@ from typing import Any
 from click import Group, argument, option
 
 from dialogue.cli import options as o
-from dialogue.core.data import read_whole
 from dialogue.core.errors import DialogueError
+from dialogue.core.files import read_whole
 from dialogue.core.names import counted
 
 _SHOWN = 20  # worlds; --json has them all

@@ -1,16 +1,9 @@
-"""Input that is read all at once, and JSON that means one thing."""
+"""A JSON decoder that refuses an object whose meaning depends on who reads it."""
 
 import json
-from typing import IO, Any
+from typing import Any
 
-from dialogue.core.errors import BadValue, DialogueError
-from dialogue.core.limits import DATA_SIZE
-
-
-def read_whole(stream: IO[bytes]) -> bytes:
-    if len(data := stream.read(DATA_SIZE + 1)) > DATA_SIZE:
-        raise DialogueError(f"{stream.name}: this may have at most {DATA_SIZE:,} bytes")
-    return data
+from dialogue.core.errors import BadValue
 
 
 class RepeatedKey(BadValue):

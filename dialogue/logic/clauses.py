@@ -10,7 +10,7 @@ from typing import Any
 
 import z3
 
-from dialogue.logic.budget import Clock, Spent
+from dialogue.core.budget import Budget, Spent
 from dialogue.logic.graph import Graph
 
 _SLACK = 0.1  # seconds by which z3's own timeout may be stale
@@ -39,9 +39,9 @@ _variables = _Variables()
 
 
 class Clauses:
-    def __init__(self, graph: Graph, clock: Clock) -> None:
+    def __init__(self, graph: Graph, budget: Budget) -> None:
         _variables.provide(len(graph.nodes))
-        self._clock, self._allowed = clock, float("inf")
+        self._budget, self._allowed = budget, float("inf")
         self._solver = z3.SimpleSolver(ctx=_variables.context)
         # Give every variable a value, try false first, and restart ever more rarely: pigeonholes need that.
         self._solver.set(relevancy=0, phase_selection=0, restart_strategy=0, restart_factor=1.5)
@@ -58,7 +58,8 @@ class Clauses:
 
     def solve(self, literals: Collection[int]) -> Callable[[int], bool] | frozenset[int]:
         """Which literals hold in a solution; or, if there is none, some of the given ones that clash."""
-        if (left := self._clock.left()) < self._allowed - _SLACK:
+        self._budget.tick()
+        if (left := self._budget.left) < self._allowed - _SLACK:
             self._allowed = left
             self._solver.set(timeout=int(min(left, 1e6) * 1000) + 1)
         answer = z3.Z3_solver_check_assumptions(*self._handles, len(literals), _array(sorted(literals)))
@@ -66,7 +67,7 @@ class Clauses:
             return frozenset(self._core())
         if answer == z3.Z3_L_TRUE:
             return self._solution()
-        self._clock.left()
+        self._budget.tick()
         reason = self._solver.reason_unknown()
         raise Spent("the run was interrupted" if "cancel" in reason or "interrupt" in reason else reason)
 

@@ -23,7 +23,7 @@ class Draft:
     """World 0 is the root. Sets of worlds are bit masks."""
 
     def __init__(self, search: Search, root: World) -> None:
-        self.graph, self.clock = search.graph, search.clock
+        self.graph, self.budget = search.graph, search.budget
         # A world that is in several clusters has a copy in each.
         self.worlds: list[tuple[World, Cluster | None]] = []
         self._numbers: dict[tuple[World, Cluster | None], int] = {}
@@ -46,7 +46,7 @@ class Draft:
         """Pairs of Does nodes: the first is done at a world, and so makes the second true there after all."""
         for node, (operator, agent, operands, _) in enumerate(self.graph.nodes[: len(self.truth)]):
             if operator == "Does":
-                self.clock.left()
+                self.budget.tick()
                 where = self._where(operands[0])
                 suspects = where & ~self.truth[node]
                 for world, done in self.done[agent].items():
@@ -93,7 +93,7 @@ class Draft:
         return [witness for each in lacking.values() for witness in each]
 
     def _add(self, number: int, world: World, within: Cluster | None) -> None:
-        self.clock.left()
+        self.budget.tick()
         for (operator, agent), sees in self.sees.items():
             seen, cluster = tuple(dict.fromkeys(world.sees.get((operator, agent), ()))), None
             if operator == "Bel":
@@ -113,7 +113,7 @@ class Draft:
         return number
 
     def _evaluate(self, node: int) -> int:
-        self.clock.left()
+        self.budget.tick()
         operator, agent, operands, _ = self.graph.nodes[node]
         if operator == "and":
             return reduce(and_, map(self._where, operands), (1 << len(self.worlds)) - 1)
@@ -143,7 +143,7 @@ class Draft:
         return around if around and reduce(and_, map(self._operand, around)) == where else []
 
     def _neighbourhoods(self, done: list[int], names: list[str]) -> Any:
-        self.clock.left()
+        self.budget.tick()
         given, closed = set(map(self._operand, done)), set[int]()
         for each in given:
             closed |= {each, *(each & other for other in closed)}

@@ -7,7 +7,7 @@ from contextlib import suppress
 from os import PathLike
 from typing import Any, Self
 
-from dialogue.core.data import read_whole
+from dialogue.core import files
 from dialogue.core.errors import BadValue, DialogueError
 from dialogue.core.limits import MODEL_SIZE
 from dialogue.core.names import listed, nearest
@@ -64,16 +64,11 @@ class Model:
     @classmethod
     def load(cls, path: str | PathLike[str]) -> Self:
         try:
-            with open(path, "rb") as file:
-                data = read_whole(file)
-        except OSError as error:
-            raise DialogueError(f"{path}: {error.strerror}") from None
-        try:
-            return cls.from_json(json.loads(data, object_pairs_hook=_unique))
-        except json.JSONDecodeError as error:
-            raise DialogueError(f"{path}:{error.lineno}: this is not valid JSON: {error.msg}") from None
-        except UnicodeError:
+            data = files.read_json(path, json.JSONDecoder(object_pairs_hook=_unique))
+        except files.WrongEncoding:
             raise DialogueError(f"{path}: this is not UTF-8 or UTF-16 text") from None
+        try:
+            return cls.from_json(data)
         except (ValueError, RecursionError):
             raise DialogueError(f"{path}: a value is too long, or nested too deeply") from None
         except DialogueError as error:

@@ -12,7 +12,7 @@ from functools import cached_property
 from itertools import chain
 from typing import TYPE_CHECKING, TypeAlias
 
-from dialogue.logic.budget import Clock
+from dialogue.core.budget import Budget
 from dialogue.logic.graph import Graph
 
 if TYPE_CHECKING:
@@ -29,8 +29,8 @@ class World:
 
 
 class Search:
-    def __init__(self, graph: Graph, clock: Clock) -> None:
-        self.graph, self.clock = graph, clock
+    def __init__(self, graph: Graph, budget: Budget) -> None:
+        self.graph, self.budget = graph, budget
         self._found: dict[tuple[frozenset[int], str], World | Clash] = {}
         self._companions: dict[int, set[int]] = defaultdict(set)
         self._beliefs: dict[tuple[str, int], frozenset[int]] = {}
@@ -65,7 +65,7 @@ class Search:
     def _clauses(self) -> "Clauses":
         from dialogue.logic.clauses import Clauses
 
-        return Clauses(self.graph, self.clock)
+        return Clauses(self.graph, self.budget)
 
     def _recall(self, literals: frozenset[int]) -> World | None:
         """A world that was found for another purpose, and will do."""
@@ -74,7 +74,7 @@ class Search:
         return self._worlds[min(places)] if places else None
 
     def _search(self, literals: frozenset[int], believer: str) -> World | Clash:
-        self.clock.left()
+        self.budget.tick()
         for each in (each for each in literals if -each in literals):
             return frozenset([each, -each])
         label = self._label(literals, believer)  # a guess, which is usually good enough

@@ -5,9 +5,9 @@ from ctypes import ArgumentError
 
 from msgspec import Struct
 
+from dialogue.core.budget import Budget, Spent
 from dialogue.core.terms import Term
 from dialogue.logic import formulas
-from dialogue.logic.budget import Clock, Spent
 from dialogue.logic.checker import Truth
 from dialogue.logic.countermodel import Draft
 from dialogue.logic.graph import Graph
@@ -30,9 +30,9 @@ def entails(premises: Iterable[Term], conclusion: Term, timeout: float = 60) -> 
     """Whether the conclusion holds at each world, of any model, where all the premises do."""
     if isinstance(premises, str):
         raise TypeError("the premises must be a list of formulas")
-    clock = Clock(timeout)
+    budget = Budget(timeout)
     try:
-        model = _satisfy([*map(formulas.formula, premises), ("not", formulas.formula(conclusion))], clock)
+        model = _satisfy([*map(formulas.formula, premises), ("not", formulas.formula(conclusion))], budget)
     except Spent as spent:
         return Validity(None, reason=str(spent))
     except (KeyboardInterrupt, ArgumentError) as error:
@@ -44,11 +44,11 @@ def entails(premises: Iterable[Term], conclusion: Term, timeout: float = 60) -> 
     return Validity(False, model, model.worlds[0]) if model else Validity(True)
 
 
-def _satisfy(terms: list[Term], clock: Clock) -> Model | None:
+def _satisfy(terms: list[Term], budget: Budget) -> Model | None:
     """A model in whose first world they all hold."""
     graph = Graph()
     literals = [graph.add(term) for term in terms]
-    search = Search(graph, clock)
+    search = Search(graph, budget)
     while isinstance(root := search.find(literals), World):
         draft = Draft(search, root)
         if accidents := set(draft.accidents()):

@@ -23,7 +23,7 @@ def parse(text: str, dialect: str | None = None) -> Record:
     if is_xml:
         record, end = markup.read(text, start)
     else:
-        record, end = reader.read(text, start, reader.habits(reader.language_of(text), dialect))
+        record, end = reader.read(text, start, reader.dialects_for(reader.language_of(text), dialect))
     if (rest := skip(text, end)) < len(text):
         raise Malformed("has more text after its end", text, rest)
     return record

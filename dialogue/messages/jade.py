@@ -19,17 +19,17 @@ _USUAL = re.compile(
     + r"\)\n*+"
 )
 _FIELDS = [FIELDS[name] for name in _NAMES]
-_HABITS = reader.habits("acl", "jade")
+_DIALECTS = reader.dialects_for("acl", "jade")
 
 
 @lru_cache(maxsize=4096)
 def _opening(act: str, sender: str) -> Record:
-    return reader.read(f"({act} :sender {sender})", 0, _HABITS)[0]
+    return reader.read(f"({act} :sender {sender})", 0, _DIALECTS)[0]
 
 
 @lru_cache(maxsize=4096)
 def _receiver(receiver: str) -> Record:
-    record = reader.read(f"(inform :receiver {receiver})", 0, _HABITS)[0]
+    record = reader.read(f"(inform :receiver {receiver})", 0, _DIALECTS)[0]
     del record["locution"]
     return record
 

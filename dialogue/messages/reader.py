@@ -40,8 +40,11 @@ _DOUBTFUL = re.compile(r'\\\\|#\d+"')
 _BETWEEN = re.compile(r"(?:[\s\ufeff]++|[;#][^\n]*+|\$Id\b[^\n]*+)*+")
 
 
-class Habits(NamedTuple):
-    """Dialects. The likely ones must agree; the others are tried in turn if none of those can read it."""
+class Dialects(NamedTuple):
+    """Those that a message may be in.
+
+    The likely ones must agree on what it says. If none of them can read it, the others are tried in turn.
+    """
 
     likely: tuple[str, ...]
     others: tuple[str, ...] = ()
@@ -60,14 +63,14 @@ def language_of(text: str) -> str | None:
     return None if act in _ACTS_OF_BOTH else "kqml"
 
 
-def habits(language: str | None, dialect: str | None) -> Habits:
+def dialects_for(language: str | None, dialect: str | None) -> Dialects:
     if dialect is not None:
         if dialect not in DIALECTS:
             raise BadValue(f"has no dialect {excerpt(dialect)}; there are {listed(DIALECTS, 'and')}")
-        return Habits((dialect,))
+        return Dialects((dialect,))
     if language == "acl":
-        return Habits(("jade", "fipa"), ("kqml", "backslash"))
-    return Habits(("kqml",), ("jade", "fipa")) if language else Habits(("kqml", "jade", "fipa"))
+        return Dialects(("jade", "fipa"), ("kqml", "backslash"))
+    return Dialects(("kqml",), ("jade", "fipa")) if language else Dialects(("kqml", "jade", "fipa"))
 
 
 def skip(text: str, position: int) -> int:
@@ -75,19 +78,19 @@ def skip(text: str, position: int) -> int:
     return found.end() if (found := _BETWEEN.match(text, position)) else position
 
 
-def read(text: str, start: int, habits: Habits, whole: bool = True) -> tuple[Record, int]:
+def read(text: str, start: int, dialects: Dialects, whole: bool = True) -> tuple[Record, int]:
     """The message at `start`, and its end. Unless the text is `whole`, Unclosed asks for more of it."""
-    if len(habits.likely) > 1 and _PADE_SIGN.match(text, start):
-        habits = Habits(("pade",), habits.likely)
+    if len(dialects.likely) > 1 and _PADE_SIGN.match(text, start):
+        dialects = Dialects(("pade",), dialects.likely)
     readings: dict[str, tuple[Record, int]] = {}
     faults = []
-    for dialect in (*habits.likely, *habits.others):
-        if readings and dialect in habits.others:
+    for dialect in (*dialects.likely, *dialects.others):
+        if readings and dialect in dialects.others:
             break
         try:
             _, end = readings[dialect] = _message(text, start, _SYNTAXES[dialect])
         except Malformed as fault:
-            if isinstance(fault, Unclosed) and not whole and dialect in habits.likely:
+            if isinstance(fault, Unclosed) and not whole and dialect in dialects.likely:
                 raise
             faults.append(fault)
         else:

@@ -6,6 +6,7 @@ from typing import Any
 
 import networkx
 
+from dialogue.core.budget import Budget
 from dialogue.core.errors import DialogueError
 from dialogue.core.names import counted, listed
 from dialogue.core.notation import write_move
@@ -13,7 +14,6 @@ from dialogue.core.values import plain
 from dialogue.pictures.model import NODES, Edge, Graph, Node, Shape, few
 from dialogue.referee.program import Program
 from dialogue.referee.wording import describe, describe_row
-from dialogue.verify.budget import Budget
 from dialogue.verify.explicit import ExplicitSpace
 from dialogue.verify.instance import Instance
 from dialogue.verify.results import in_words

@@ -6,6 +6,7 @@ from typing import Any
 
 from dialogue.core import expressions as x
 from dialogue.core import types as t
+from dialogue.core.budget import TooLarge
 from dialogue.core.errors import DialogueError
 from dialogue.core.expressions import Const, Expr, Local
 from dialogue.core.protocol import SPEAKER, Locution, operands
@@ -14,7 +15,6 @@ from dialogue.core.types import Row, Value
 from dialogue.core.values import plain
 from dialogue.referee.referee import Referee
 from dialogue.verify.actions import within
-from dialogue.verify.budget import TooLarge
 from dialogue.verify.instance import Instance, width
 from dialogue.verify.start import from_referee
 from dialogue.verify.vocabulary import Vocabulary

@@ -3,10 +3,10 @@
 from collections.abc import Sequence
 from typing import Any
 
+from dialogue.core.budget import Budget
 from dialogue.referee.referee import Referee
 from dialogue.solve import solver
 from dialogue.solve.results import Position, Strategy
-from dialogue.verify.budget import Budget
 
 Move = dict[str, Any]
 _SECONDS, _MEBIBYTES = 10, 2048  # for one move

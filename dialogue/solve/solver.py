@@ -6,6 +6,7 @@ from typing import Any
 
 from msgspec.structs import replace
 
+from dialogue.core.budget import Budget, Spent
 from dialogue.core.errors import DialogueError
 from dialogue.core.names import listed
 from dialogue.core.notation import excerpt
@@ -18,7 +19,6 @@ from dialogue.solve.game import ANY_OUTCOME, Game
 from dialogue.solve.moves import Offer
 from dialogue.solve.results import Solution, Strategy
 from dialogue.solve.search import Search
-from dialogue.verify.budget import Budget, Spent
 from dialogue.verify.start import agents_needed
 
 PROPONENT = "proponent"

@@ -5,12 +5,12 @@ from collections.abc import Iterator
 from copy import copy
 from graphlib import CycleError, TopologicalSorter
 
+from dialogue.core.budget import Budget, Spent
 from dialogue.referee.referee import Referee
 from dialogue.referee.verdict import Status
 from dialogue.solve.game import Choice, Game
 from dialogue.solve.results import Edge, Position, Strategy
 from dialogue.solve.search import Search
-from dialogue.verify.budget import Budget, Spent
 
 _AGAIN = 300  # further states to replay, where one position stands for several
 

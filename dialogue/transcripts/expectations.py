@@ -9,6 +9,7 @@ from msgspec import Struct
 
 from dialogue.core.errors import DialogueError
 from dialogue.core.expressions import TRUE
+from dialogue.core.files import read_json
 from dialogue.core.names import field_key, fold, listed
 from dialogue.core.notation import printable
 from dialogue.core.values import absent
@@ -19,7 +20,7 @@ from dialogue.referee.verdict import Status
 from dialogue.transcripts import advice
 from dialogue.transcripts.audit import Audit
 from dialogue.transcripts.docket import Step
-from dialogue.transcripts.facts import read_facts, read_json
+from dialogue.transcripts.facts import read_facts
 from dialogue.transcripts.findings import Violation
 from dialogue.transcripts.transcript import Reading
 

@@ -2,11 +2,10 @@
 
 import json
 import re
-from contextlib import suppress
 from pathlib import Path
 from typing import Any
 
-from dialogue.core.data import DECODER, RepeatedKey, read_whole
+from dialogue.core import files
 from dialogue.core.errors import DialogueError
 from dialogue.core.notation import excerpt
 from dialogue.transcripts.text import WESTERN, may_be_western
@@ -19,41 +18,15 @@ _FACT = re.compile(rf"(arg|att)\s*\(\s*({_NAME})\s*(?:,\s*({_NAME})\s*)?\)\s*\.?
 
 def read_facts(path: Path, encoding: str | None = None) -> Any:
     """`encoding` is for a file that is not in Unicode."""
-    data = _bytes(path)
+    data = files.read_bytes(path)
     rough = data.decode(json.detect_encoding(data), "replace")
     if path.suffix.lower() == ".apx" or _FACT.match(rough, _skip(rough, 0)):
-        return _framework(_text(path, data, encoding or (WESTERN if may_be_western(data) else None)), path)
-    if (facts := read_json(path, _text(path, data, encoding))) == {}:
+        if not encoding and may_be_western(data):
+            encoding = WESTERN
+        return _framework(files.decode(path, data, fallback=encoding), path)
+    if (facts := files.parse_json(path, files.decode(path, data, fallback=encoding))) == {}:
         raise DialogueError(f"{path}: this names no fact; give each, even if it has no rows")
     return facts
-
-
-def read_json(path: Path, text: str | None = None) -> Any:
-    try:
-        return DECODER.decode(_text(path, _bytes(path)) if text is None else text)
-    except json.JSONDecodeError as error:
-        raise DialogueError(f"{path}:{error.lineno}: this is not valid JSON: {error.msg}") from None
-    except RepeatedKey as error:
-        raise DialogueError(f"{path}: this {error}") from None
-    except (ValueError, RecursionError):
-        raise DialogueError(f"{path}: a value is too long, or nested too deeply") from None
-    except MemoryError:
-        raise DialogueError(f"{path}: this has more values than the memory holds") from None
-
-
-def _bytes(path: Path) -> bytes:
-    try:
-        with path.open("rb") as file:
-            return read_whole(file)
-    except OSError as error:
-        raise DialogueError(f"{path}: {error.strerror}") from None
-
-
-def _text(path: Path, data: bytes, encoding: str | None = None) -> str:
-    for each in filter(None, [json.detect_encoding(data), encoding]):
-        with suppress(UnicodeError):
-            return re.sub(r"\r\n?", "\n", data.decode(each))
-    raise DialogueError(f"{path}: this file's encoding is not {encoding or 'UTF-8'}; save it as UTF-8")
 
 
 def _framework(text: str, path: Path) -> dict[str, list[list[str]]]:

@@ -63,12 +63,12 @@ def read(chunks: Iterable[Chunk], step: Step, message_start: re.Pattern[str], sk
         text, start = text[kept:], start - kept
 
 
-def expressions(habits: reader.Habits) -> Step:
+def expressions(dialects: reader.Dialects) -> Step:
     def step(text: str, start: int, whole: bool) -> tuple[Record | None, int]:
-        if "jade" in habits.likely and (usual := jade.read(text, start)):
+        if "jade" in dialects.likely and (usual := jade.read(text, start)):
             return usual
         end = reader.skip(text, start)
-        return (None, end) if end > start else reader.read(text, start, habits, whole)
+        return (None, end) if end > start else reader.read(text, start, dialects, whole)
 
     return step
 

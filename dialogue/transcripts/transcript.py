@@ -195,7 +195,7 @@ class Transcript:
                 batches = platforms.read(chunks, platforms.xml, platforms.XML_START, self._skip)
                 return platforms.without_copied_deadlines(batches, self.notes.setdefault)
             case Format.TRIPS:
-                return trips.read(chunks, reader.habits("kqml", self.reading.dialect), self._skip)
+                return trips.read(chunks, reader.dialects_for("kqml", self.reading.dialect), self._skip)
             case Format.JSONL:
                 return json_lines.read(chunks, lambda: self.packing, self._skip)
             case Format.JSON:
@@ -206,9 +206,9 @@ class Transcript:
 
     def _expressions(self, chunks: Iterator[Chunk], head: list[str]) -> Iterator[Batch]:
         dialect = self.reading.dialect
-        habits = reader.habits(self.reading.format or formats.language(self.path, head), dialect)
+        dialects = reader.dialects_for(self.reading.format or formats.language(self.path, head), dialect)
         batches = platforms.read(
-            chunks, platforms.expressions(habits), platforms.EXPRESSION_START, self._skip
+            chunks, platforms.expressions(dialects), platforms.EXPRESSION_START, self._skip
         )
         if self.format == Format.ACL and dialect in (None, "jade"):
             return platforms.without_repeats(batches, self.notes.setdefault)

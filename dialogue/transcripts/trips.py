@@ -20,17 +20,17 @@ _SENT = "sent on"  # no parameter's name has a space
 _WAIT = 100  # messages, for one to be sent on
 
 
-def read(chunks: Iterable[Chunk], habits: reader.Habits, skip: Skip) -> Iterator[Batch]:
+def read(chunks: Iterable[Chunk], dialects: reader.Dialects, skip: Skip) -> Iterator[Batch]:
     def step(text: str, start: int, whole: bool) -> tuple[Record | None, int]:
         if (end := reader.skip(text, start)) > start:
             return None, end
         if not (tag := _TAG.match(text, start)):
-            return reader.read(text, start, habits, whole)
+            return reader.read(text, start, dialects, whole)
         if tag[1].upper() not in ("R", "S"):
             return None, tag.end()
         if (inside := reader.skip(text, tag.end())) == len(text):
             raise Unclosed("is missing after its tag", text, start)
-        record, end = reader.read(text, inside, habits, whole)
+        record, end = reader.read(text, inside, dialects, whole)
         return _tagged(record, tag), end
 
     return _joined(platforms.read(chunks, step, _MESSAGE, skip))

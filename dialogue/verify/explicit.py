@@ -5,10 +5,10 @@ from functools import cached_property
 from itertools import islice
 from typing import TYPE_CHECKING
 
+from dialogue.core.budget import Budget, Spent
 from dialogue.core.expressions import Expr
 from dialogue.core.types import Value
 from dialogue.referee.program import Program
-from dialogue.verify.budget import Budget, Spent
 from dialogue.verify.instance import Instance
 from dialogue.verify.moves import ALL, Moves
 from dialogue.verify.space import CRAWLING, Move, Space

@@ -12,6 +12,7 @@ from msgspec import Struct
 
 from dialogue.core import expressions as x
 from dialogue.core import types as t
+from dialogue.core.budget import TooLarge
 from dialogue.core.expressions import Const, Expr, Local
 from dialogue.core.names import counted
 from dialogue.core.properties import is_universe
@@ -20,7 +21,6 @@ from dialogue.core.terms import write_term
 from dialogue.core.types import Row, Type, Value
 from dialogue.verify import requirements, samples
 from dialogue.verify.actions import Action, among, every_item, occurs
-from dialogue.verify.budget import TooLarge
 from dialogue.verify.moves import Moves
 from dialogue.verify.vocabulary import ARITHMETIC, Vocabulary
 

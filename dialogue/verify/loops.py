@@ -5,7 +5,7 @@ from typing import Generic
 
 from msgspec import Struct
 
-from dialogue.verify.budget import Spent
+from dialogue.core.budget import Spent
 from dialogue.verify.moves import Moves
 from dialogue.verify.paths import Path, Search
 from dialogue.verify.space import S, Space

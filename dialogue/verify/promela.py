@@ -5,10 +5,10 @@ from collections.abc import Iterator, Mapping
 from typing import Any
 
 from dialogue.core import expressions as x
+from dialogue.core.budget import Budget, Spent
 from dialogue.core.errors import DialogueError
 from dialogue.core.names import listed
 from dialogue.referee.program import Program
-from dialogue.verify.budget import Budget, Spent
 from dialogue.verify.ground import formulas as f
 from dialogue.verify.ground.formulas import Cell, Formula, Node, Number
 from dialogue.verify.ground.model import GroundMove, Model

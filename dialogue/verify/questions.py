@@ -6,11 +6,11 @@ from typing import Any
 from msgspec.structs import replace
 
 from dialogue.core import expressions as x
+from dialogue.core.budget import Spent
 from dialogue.core.names import counted, listed
 from dialogue.core.properties import BUILT_IN, OF_AGENTS, Property
 from dialogue.referee.program import Program
 from dialogue.verify import assumptions, cutoff
-from dialogue.verify.budget import Spent
 from dialogue.verify.decide import Answer, Decider, Example
 from dialogue.verify.instance import Instance
 from dialogue.verify.moves import ALL

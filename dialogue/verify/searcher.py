@@ -5,9 +5,9 @@ from contextlib import suppress
 from functools import partial
 from typing import TYPE_CHECKING, Any
 
+from dialogue.core.budget import Budget, Spent, TooLarge
 from dialogue.referee.program import Program
 from dialogue.referee.referee import Referee
-from dialogue.verify.budget import Budget, Spent, TooLarge
 from dialogue.verify.decide import Decider, Example
 from dialogue.verify.instance import Instance
 from dialogue.verify.moves import SURE

@@ -4,9 +4,9 @@ from abc import ABC, abstractmethod
 from collections.abc import Mapping
 from typing import Generic, Protocol, Self, TypeAlias, TypeVar
 
+from dialogue.core.budget import Budget, Spent
 from dialogue.core.expressions import Expr
 from dialogue.core.types import Value
-from dialogue.verify.budget import Budget, Spent
 from dialogue.verify.instance import Instance
 from dialogue.verify.moves import ALL, Moves
 from dialogue.verify.start import Choice

@@ -7,6 +7,7 @@ from typing import Any, TypeAlias
 from msgspec import Struct
 
 from dialogue.core import expressions as x
+from dialogue.core.budget import TooLarge
 from dialogue.core.expressions import Expr
 from dialogue.core.protocol import Effect, target
 from dialogue.core.search import solve
@@ -14,7 +15,6 @@ from dialogue.core.types import Row, Value
 from dialogue.referee.program import Program
 from dialogue.referee.referee import Referee
 from dialogue.verify.actions import among
-from dialogue.verify.budget import TooLarge
 from dialogue.verify.instance import Instance, Step, width
 from dialogue.verify.moves import Moves
 from dialogue.verify.start import Choice

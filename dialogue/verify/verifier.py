@@ -8,6 +8,7 @@ from typing import TYPE_CHECKING, Any, NamedTuple
 from msgspec.structs import replace
 
 from dialogue.core import expressions as x
+from dialogue.core.budget import Budget, Spent
 from dialogue.core.errors import DialogueError
 from dialogue.core.names import counted, listed
 from dialogue.core.notation import excerpt
@@ -17,7 +18,6 @@ from dialogue.referee.program import Program
 from dialogue.referee.setting import by_name
 from dialogue.verify import sizes, slices
 from dialogue.verify.agents import without_agents
-from dialogue.verify.budget import Budget, Spent
 from dialogue.verify.instance import Instance
 from dialogue.verify.questions import Question
 from dialogue.verify.results import Verification, in_words

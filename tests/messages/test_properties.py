@@ -52,7 +52,7 @@ def test_the_shortcut_for_jade_agrees_with_the_reader_or_declines():
             at = rng.randrange(len(text))
             text = text[:at] + rng.choice(["", *PIECES]) + text[at + rng.choice([0, 1, 1, 20]) :]
         if quick := jade.read(text, 0):
-            record, end = reader.read(text, 0, reader.habits("acl", None))
+            record, end = reader.read(text, 0, reader.dialects_for("acl", None))
             assert quick[0] == record
             assert not text[end : quick[1]].strip()
             taken += 1

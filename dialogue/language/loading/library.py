@@ -9,6 +9,7 @@ from unicodedata import normalize
 
 from msgspec.structs import replace
 
+from dialogue.core import files
 from dialogue.core.errors import DialogueError
 from dialogue.core.limits import EMBEDDINGS, NESTING, SPEC_LENGTH
 from dialogue.core.names import fold, listed, nearest
@@ -42,20 +43,25 @@ def unknown(protocol: str | PathLike[str]) -> DialogueError:
 
 
 def read(path: Path) -> Source:
+    piped = path == Path("-")
+    name = "<stdin>" if piped else str(path)
+    most_bytes = 4 * (SPEC_LENGTH + 1)  # UTF-8 has up to four a character, and may start with a mark
     try:
-        piped = path == Path("-")
-        with open(0 if piped else path, encoding="utf-8-sig", closefd=not piped) as file:
-            return source(file.read(SPEC_LENGTH + 1), "<stdin>" if piped else str(path))
-    except UnicodeDecodeError:
+        return source(files.decode(path, files.read_bytes(path, most_bytes, piped), "utf-8-sig"), name)
+    except files.FileTooLong:
+        raise _too_long(name) from None
+    except files.WrongEncoding:
         raise DialogueError(f"{path}: a spec must be saved as UTF-8") from None
-    except OSError as error:
-        raise DialogueError(f"{path}: {error.strerror}") from None
 
 
 def source(text: str, name: str) -> Source:
     if len(text) > SPEC_LENGTH:
-        raise DialogueError(f"{name}: a spec may have at most {SPEC_LENGTH:,} characters")
+        raise _too_long(name)
     return Source(name, normalize("NFC", text))
+
+
+def _too_long(name: str) -> DialogueError:
+    return DialogueError(f"{name}: a spec may have at most {SPEC_LENGTH:,} characters")
 
 
 def gather(

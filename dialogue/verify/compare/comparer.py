@@ -6,6 +6,7 @@ from typing import Any
 
 from msgspec.structs import replace
 
+from dialogue.core.budget import Budget
 from dialogue.core.errors import DialogueError
 from dialogue.core.names import ENVELOPE, counted, listed
 from dialogue.core.protocol import Rules
@@ -13,7 +14,6 @@ from dialogue.referee.program import Program
 from dialogue.referee.referee import Referee
 from dialogue.referee.setting import Setting, by_name, read_facts
 from dialogue.referee.verdict import Status
-from dialogue.verify.budget import Budget
 from dialogue.verify.compare import copies
 from dialogue.verify.compare.fields import keyed
 from dialogue.verify.compare.product import REFUSED, pairs, product

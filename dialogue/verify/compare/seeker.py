@@ -2,7 +2,7 @@
 
 from contextlib import suppress
 
-from dialogue.verify.budget import Spent
+from dialogue.core.budget import Spent
 from dialogue.verify.instance import Instance, Sizes
 from dialogue.verify.questions import Question
 from dialogue.verify.verifier import Verifier

@@ -8,11 +8,11 @@ from typing import Any, TypeAlias
 
 from dialogue.core import expressions as x
 from dialogue.core import types as t
+from dialogue.core.budget import Budget
 from dialogue.core.expressions import Expr, Local
 from dialogue.core.search import Bind, Each, Scan, Step, Test
 from dialogue.core.types import Row, Value
 from dialogue.referee.program import Program
-from dialogue.verify.budget import Budget
 from dialogue.verify.ground import formulas as f
 from dialogue.verify.ground import values as v
 from dialogue.verify.ground.cells import Cells

@@ -8,10 +8,10 @@ from typing import Any
 from msgspec import Struct
 
 from dialogue.core import types as t
+from dialogue.core.budget import Budget, TooLarge
 from dialogue.core.expressions import Expr, Local
 from dialogue.core.protocol import Assign, Change
 from dialogue.referee.program import Program
-from dialogue.verify.budget import Budget, TooLarge
 from dialogue.verify.ground import formulas as f
 from dialogue.verify.ground import values as v
 from dialogue.verify.ground.cells import Cells

@@ -10,8 +10,8 @@ from typing import Any
 from msgspec import Struct
 
 from dialogue.core import types as t
+from dialogue.core.budget import TooLarge
 from dialogue.core.types import Type, Value
-from dialogue.verify.budget import TooLarge
 from dialogue.verify.ground import formulas as f
 from dialogue.verify.ground.formulas import Formula, Node, Number
 

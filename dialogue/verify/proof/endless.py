@@ -11,13 +11,13 @@ from msgspec.structs import replace
 
 from dialogue.core import expressions as x
 from dialogue.core import types as t
+from dialogue.core.budget import Budget
 from dialogue.core.expressions import Const, Expr, Local, Op, Var
 from dialogue.core.properties import Property
 from dialogue.core.protocol import IDS, SPEAKER, Assign, Store, Variable
 from dialogue.core.types import Row
 from dialogue.referee.program import Program
 from dialogue.verify.actions import Action
-from dialogue.verify.budget import Budget
 from dialogue.verify.decide import Example
 from dialogue.verify.instance import Instance
 from dialogue.verify.proof import invariants

@@ -7,11 +7,11 @@ from random import Random
 
 from dialogue.core import expressions as x
 from dialogue.core import types as t
+from dialogue.core.budget import Budget, Spent
 from dialogue.core.expressions import Const, Expr, Local, Op, Var
 from dialogue.core.protocol import Store
 from dialogue.core.search import solve
 from dialogue.referee.program import Program
-from dialogue.verify.budget import Budget, Spent
 from dialogue.verify.instance import Instance
 from dialogue.verify.stepper import State, Stepper
 

@@ -8,12 +8,12 @@ from msgspec.structs import replace
 
 from dialogue.core import expressions as x
 from dialogue.core import types as t
+from dialogue.core.budget import Budget, TooLarge
 from dialogue.core.errors import DialogueError
 from dialogue.core.expressions import Expr, Local
 from dialogue.core.properties import Property
 from dialogue.referee.program import Program
 from dialogue.verify import assumptions
-from dialogue.verify.budget import Budget, TooLarge
 from dialogue.verify.instance import Instance
 from dialogue.verify.proof import invariants
 from dialogue.verify.proof.guesses import Guesser

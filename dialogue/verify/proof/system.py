@@ -7,12 +7,12 @@ import z3
 
 from dialogue.core import expressions as x
 from dialogue.core import types as t
+from dialogue.core.budget import Budget
 from dialogue.core.expressions import Const, Expr, Local
 from dialogue.core.protocol import MOVE_TIME, SPEAKER, Rules, target
 from dialogue.core.types import Type, Value
 from dialogue.verify import requirements
 from dialogue.verify.actions import Action, occurs
-from dialogue.verify.budget import Budget
 from dialogue.verify.proof.logic import Formula, Logic, Symbolic, Term
 from dialogue.verify.proof.states import Known, State
 from dialogue.verify.start import Start, agents_needed

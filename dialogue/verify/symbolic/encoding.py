@@ -10,7 +10,7 @@ from typing import Any
 from oxidd.bcdd import BCDDFunction as Diagram
 from oxidd.bcdd import BCDDManager
 
-from dialogue.verify.budget import Budget, TooLarge, room
+from dialogue.core.budget import Budget, TooLarge, room
 from dialogue.verify.ground import formulas as f
 from dialogue.verify.ground.formulas import Cell, Formula, Node, Number
 

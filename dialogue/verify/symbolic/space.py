@@ -7,10 +7,10 @@ from itertools import count
 from msgspec import Struct
 from oxidd.bcdd import BCDDFunction as Diagram
 
+from dialogue.core.budget import Budget, Spent
 from dialogue.core.expressions import Expr
 from dialogue.core.types import Value
 from dialogue.referee.program import Program
-from dialogue.verify.budget import Budget, Spent
 from dialogue.verify.ground import formulas as f
 from dialogue.verify.ground.formulas import Cell
 from dialogue.verify.ground.model import GroundMove, Model

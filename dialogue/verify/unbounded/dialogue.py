@@ -7,13 +7,13 @@ from msgspec import Struct
 
 from dialogue.core import expressions as x
 from dialogue.core import types as t
+from dialogue.core.budget import Budget
 from dialogue.core.expressions import Expr, Local
 from dialogue.core.properties import is_universe
 from dialogue.core.protocol import SPEAKER
 from dialogue.referee.program import Program
 from dialogue.verify import requirements
 from dialogue.verify.actions import Action
-from dialogue.verify.budget import Budget
 from dialogue.verify.instance import Instance
 from dialogue.verify.space import Move
 from dialogue.verify.start import Choice

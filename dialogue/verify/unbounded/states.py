@@ -5,11 +5,11 @@ from typing import TypeAlias
 
 from dialogue.core import expressions as x
 from dialogue.core import types as t
+from dialogue.core.budget import Budget
 from dialogue.core.expressions import Const, Expr, Local, Op
 from dialogue.core.protocol import Assign, Effect
 from dialogue.core.search import Bind, Each, Scan, Step, Test
 from dialogue.referee.program import Program
-from dialogue.verify.budget import Budget
 from dialogue.verify.unbounded import values as v
 from dialogue.verify.unbounded.values import Domains, Formula, Items, Scalar, Symbolic, Term
 

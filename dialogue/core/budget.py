@@ -1,7 +1,8 @@
 """Limits on time and memory.
 
-The work runs in a thread of its own, and every long loop of it ticks. The caller's thread watches the
-clock, the memory and Ctrl-C, so that it can answer even while one step of a solver will not return.
+Every long loop calls `tick`, which raises `Spent` once the time is up. That is enough for work whose steps
+are short. `spend` also runs the work in a thread of its own, while the caller's thread watches the clock,
+the memory and Ctrl-C, so that it can answer even while one step of a solver will not return.
 """
 
 import sys
@@ -38,8 +39,11 @@ def room() -> int:
 
 
 class Budget:
-    def __init__(self, seconds: float, mebibytes: int, progress: Callable[[str], None] | None = None) -> None:
-        self.bytes, self.progress = min(mebibytes * 2**20, room()), progress
+    def __init__(
+        self, seconds: float, mebibytes: int | None = None, progress: Callable[[str], None] | None = None
+    ) -> None:
+        self.bytes = sys.maxsize if mebibytes is None else min(mebibytes * 2**20, room())
+        self.progress = progress
         self.doing = self.detail = ""
         self.patience = max(1, seconds / 60)  # a longer budget also lengthens the stages that may be in vain
         self.stopped: str | None = None  # why nothing more is to be done
