@@ -116,7 +116,8 @@ class Instance:
         return bool(self._starts_fit) or any(map(self.is_bounded, types))
 
     def covers(self, other: "Instance") -> bool:
-        return self.margin >= other.margin and all(n >= other.sizes[name] for name, n in self.sizes.items())
+        is_as_large = all(n >= other.sizes.get(name, 0) for name, n in self.sizes.items())
+        return is_as_large and self.margin >= other.margin
 
     def unnamed(self, sort: Type) -> Sequence[Value]:
         """The values that nothing tells apart."""

@@ -306,7 +306,10 @@ def _told(example: Example, replay: Replay, claim: Property | None, instance: In
 
 def _largest(instances: list[Instance]) -> str:
     """The sizes that no other of them exceeds."""
-    tops = (one for one in instances if not any(other.covers(one) for other in instances if other is not one))
+    tops: list[Instance] = []
+    for one in instances:
+        if not any(top.covers(one) for top in tops):
+            tops = [*(top for top in tops if not one.covers(top)), one]
     return ", or ".join(dict.fromkeys(in_words(each.sizes) for each in tops))
 
 

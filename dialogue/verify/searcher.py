@@ -1,6 +1,5 @@
 """Searches the instances of one protocol, and makes sure of the dead ends that it meets there."""
 
-from collections.abc import Callable
 from contextlib import suppress
 from functools import partial
 from typing import TYPE_CHECKING, Any
@@ -22,12 +21,12 @@ from dialogue.verify.vocabulary import Vocabulary
 if TYPE_CHECKING:
     from dialogue.verify.proof.prover import Prover
 
-_ASIDE = 3.0  # seconds for each question about what lies beyond the bounds
+_CONFIRMING = 3.0  # seconds for each dead end
 _STATES_CHECKED = 500  # of those after a dead end
 
 
 class Searcher:
-    """If the program is a slice, `kept` names the state that it still follows."""
+    """If the program is a slice, `kept` names the state that is just as in the whole protocol."""
 
     def __init__(
         self,
@@ -95,13 +94,11 @@ class Searcher:
             return False
         if is_certain:
             return not self._goes_on(referee, instance, example.kind == "stuck")
-        ask = _is_stuck if example.kind == "stuck" else _is_doomed
-        return self.aside(from_referee(referee), instance, ask)
-
-    def aside(self, start: Start, instance: Instance, ask: Callable[["Prover"], object]) -> bool:
-        """Puts to z3 what an instance's bounds leave open. The proofs know nothing of silent steps."""
-        with suppress(Spent), self.budget.share(0.5, _ASIDE * self.budget.patience):
-            return not self.program.rules.silent and bool(ask(self.prover(start, instance)))
+        if self.program.rules.silent:  # z3 knows nothing of the agents' silent steps
+            return False
+        with suppress(Spent), self.budget.share(0.5, _CONFIRMING * self.budget.patience):
+            prover = self.prover(from_referee(referee), instance)
+            return prover.is_stuck() if example.kind == "stuck" else prover.is_doomed()
         return False
 
     def prover(self, start: Start, instance: Instance | None) -> "Prover":
@@ -112,7 +109,7 @@ class Searcher:
     def _goes_on(self, referee: Referee, instance: Instance, is_stuck: bool) -> bool:
         """Whether the referee's own code finds a move, or a way to an end, where the search found none."""
         rules = self.program.rules
-        with suppress(Spent), self.budget.share(0.5, _ASIDE):
+        with suppress(Spent), self.budget.share(0.5, _CONFIRMING):
             stepper = Stepper(self.program, instance)
             may_stop, may_leave = stepper.test(rules.may_stop, {}), stepper.test(instance.beyond(SURE), {})
             states = [stepper.of(referee)]
@@ -126,11 +123,3 @@ class Searcher:
                     if len(states) < _STATES_CHECKED and after not in states:
                         states.append(after)
         return False
-
-
-def _is_stuck(prover: "Prover") -> bool:
-    return prover.is_stuck()
-
-
-def _is_doomed(prover: "Prover") -> bool:
-    return prover.is_doomed()

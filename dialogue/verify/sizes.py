@@ -27,10 +27,10 @@ def small(vocabulary: Vocabulary) -> Iterator[Instance]:
         yield Instance(vocabulary, least, margin, asked=False)
 
 
-def large(vocabulary: Vocabulary, read: frozenset[str]) -> Iterator[Instance]:
-    """More of each sort that fills the state that is `read`. A quorum of five needs five agents, or six."""
+def large(vocabulary: Vocabulary) -> Iterator[Instance]:
+    """More of each sort that can fill the state. A quorum of five needs five agents, or six."""
     least = vocabulary.smallest()
-    names = [name for name in _filling(vocabulary, read) if _may_grow(name, vocabulary)]
+    names = [name for name in _filling(vocabulary) if _may_grow(name, vocabulary)]
     numbers = sorted(n for n in vocabulary.computed_numbers if 1 < n <= _LARGEST)
     wanted = [(name, n + more) for n in numbers for name in names for more in (0, 1, least[name] + 1)]
     wanted += [(name, least[name] + _GROWTH + n) for n in range(1, _FURTHER + 1) for name in names]
@@ -43,9 +43,10 @@ def _may_grow(name: str, vocabulary: Vocabulary) -> bool:
     return not (name == "Agent" and vocabulary.start.participants)
 
 
-def _filling(vocabulary: Vocabulary, read: frozenset[str]) -> list[str]:
-    """The sorts of which that state can hold any number; first those that are counted."""
+def _filling(vocabulary: Vocabulary) -> list[str]:
+    """The sorts of which the state can hold any number; first those that are counted."""
     rules, nodes = vocabulary.rules, list(x.walk(*vocabulary.conditions))
+    read = x.reads(*vocabulary.conditions)
     counted = [each.type for node in nodes if isinstance(node, x.Count | x.Collect) for each in node.binders]
     columns = [each.type for store in rules.stores.values() if store.name in read for each in store.columns]
     collections = [

@@ -13,7 +13,6 @@ from dialogue.core.errors import DialogueError
 from dialogue.core.names import counted, listed
 from dialogue.core.notation import excerpt
 from dialogue.core.properties import BUILT_IN, OF_AGENTS, Property
-from dialogue.core.protocol import target
 from dialogue.referee.program import Program
 from dialogue.referee.setting import by_name
 from dialogue.verify import sizes, slices
@@ -22,6 +21,7 @@ from dialogue.verify.instance import Instance
 from dialogue.verify.questions import Question
 from dialogue.verify.results import Verification, in_words
 from dialogue.verify.searcher import Searcher
+from dialogue.verify.slices import WHOLE, Slice
 from dialogue.verify.space import Space
 from dialogue.verify.start import Start
 from dialogue.verify.vocabulary import Vocabulary
@@ -32,11 +32,12 @@ if TYPE_CHECKING:
 
 WAYS = ("explicit", "symbolic", "proof")
 _SHORTENING = 1.0  # seconds, to find a shorter dialogue at larger sizes
-_UNBOUNDED = 4.0  # seconds, for dialogues beyond the bounds of an instance that was asked for
+_DEFAULT = (None,)  # no way was named
+_SEARCHES = (None, "explicit", "symbolic")
 
 
 class Stage(NamedTuple):
-    """One part of a run without sizes. It may well be in vain, so its time is bounded."""
+    """One part of a run. It may well be in vain, so its time is bounded."""
 
     work: Callable[[], None]
     share: float  # of the time that is left
@@ -74,7 +75,9 @@ class Verifier:
         self.searcher = Searcher(program, self.vocabulary, way, budget)
         self.result = Verification(protocol=rules.name, notes=start.notes(rules))
         self._is_chosen = True
-        self._slices: dict[frozenset[str], Searcher] = {}
+        self._provers: dict[Instance | None, Prover] = {}  # each keeps the invariants that it has found
+        self._slice_of: dict[Question, Slice] = {}
+        self._slices: dict[Slice, Searcher] = {}
         self._unbounded: dict[Searcher, UnboundedSearch] = {}
         self._large: dict[Searcher, list[Instance]] = {}
 
@@ -117,15 +120,8 @@ class Verifier:
             if searcher is not self.searcher:
                 with suppress(Spent), self.budget.share(0.3):
                     self._settle(searcher, searcher.explored(instance.of(searcher.vocabulary)), questions)
-        for each in (each for each in self._open if each.can_be_proved):
-            if each.wants_witness:
-                if self.searcher.aside(self.start, instance, partial(self._refutes, each)):
-                    each.refute(f" with {in_words(instance.sizes)}", space.way, instance)
-            elif self.searcher.aside(self.start, instance, partial(self._proof, each)):
-                each.holds_in(instance)
-        if self.way is None and not self.program.rules.silent:
-            with suppress(Spent), self.budget.share(0.5, _UNBOUNDED * self.budget.patience):
-                self._search_unbounded(instance)
+        if not self.program.rules.silent:  # z3 knows nothing of the agents' silent steps
+            self._run(self._stages_beyond(instance))
         if prove and not self.program.rules.silent:
             self._prove([each for each in self.questions if not each.wants_witness])
 
@@ -146,28 +142,39 @@ class Verifier:
                 each.doubt = "it may take values beyond the bounds"
 
     def _for_any_size(self) -> None:
-        for stage in self._stages():
+        self._run(self._stages())
+        if self.way != "proof":
+            self._search_last()
+
+    def _run(self, stages: list[Stage]) -> None:
+        for stage in stages:
             if self.way in stage.ways and self._open:
                 with suppress(Spent), self.budget.share(stage.share, stage.seconds):
                     stage.work()
-        if self.way != "proof":
-            self._search_last()
+
+    def _stages_beyond(self, instance: Instance) -> list[Stage]:
+        """For what the bounds of an instance leave open."""
+        patience = self.budget.patience
+        return [
+            Stage(partial(self._prove_open, instance), 0.3, 2, _SEARCHES),
+            Stage(partial(self._search_unbounded, instance), 0.3, 3 * patience, _DEFAULT),
+            Stage(partial(self._prove_open, instance), 0.8, 14 * patience, _SEARCHES),
+        ]
 
     def _stages(self) -> list[Stage]:
         """Most proofs are quick, and most that are not fail because the property does."""
         patience = self.budget.patience
-        searches, all_ways = (None, "explicit", "symbolic"), (None,)
         return [
-            Stage(partial(self._search_small, 2), 0.2, 4 * patience, searches),
-            Stage(self._prove_open, 0.2, 2, all_ways),
-            Stage(self._search_slices, 0.1, 1.5, searches),
-            Stage(self._search_unbounded, 0.15, 2, all_ways),
-            Stage(self._search_small, 0.1, 2, all_ways),
-            Stage(self._search_large, 0.1, 1.5, searches),
-            Stage(self._prove_open, 0.5, 14 * patience, all_ways),
+            Stage(partial(self._search_small, 2), 0.2, 4 * patience, _SEARCHES),
+            Stage(self._prove_open, 0.2, 2, _DEFAULT),
+            Stage(self._search_slices, 0.1, 1.5, _SEARCHES),
+            Stage(self._search_unbounded, 0.15, 2, _DEFAULT),
+            Stage(self._search_small, 0.1, 2, _DEFAULT),
+            Stage(self._search_large, 0.1, 1.5, _SEARCHES),
+            Stage(self._prove_open, 0.5, 14 * patience, _DEFAULT),
             Stage(self._prove_open, 1, 16 * patience, ("proof",)),
-            Stage(self._search_unbounded, 0.3, 3 * patience, all_ways),
-            Stage(self._search_large, 0.3, 3 * patience, searches),
+            Stage(self._search_unbounded, 0.3, 3 * patience, _DEFAULT),
+            Stage(self._search_large, 0.3, 3 * patience, _SEARCHES),
         ]
 
     def _search_last(self) -> None:
@@ -199,14 +206,15 @@ class Verifier:
 
     def _search_slices(self) -> None:
         for searcher, questions in self._by_slice():
-            for instance in list(sizes.small(searcher.vocabulary))[:3] if searcher.kept else ():
+            for instance in (
+                list(sizes.small(searcher.vocabulary))[:3] if searcher is not self.searcher else ()
+            ):
                 if pending := [each for each in questions if not each.settled]:
                     self._search(searcher, instance, pending)
 
     def _search_large(self) -> None:
         for searcher, questions in self._by_slice():
-            read = searcher.kept or frozenset([*self.program.rules.stores, *self.program.rules.variables])
-            instances = self._large.setdefault(searcher, list(sizes.large(searcher.vocabulary, read)))
+            instances = self._large.setdefault(searcher, list(sizes.large(searcher.vocabulary)))
             for instance in list(instances):
                 if pending := [each for each in questions if not each.settled]:
                     with suppress(Spent), self.budget.share(0.5):  # a later one may be quicker
@@ -232,43 +240,58 @@ class Verifier:
 
     def _by_slice(self) -> Iterator[tuple[Searcher, list[Question]]]:
         """The open questions, each with the least of the protocol that it depends on."""
-        rules, groups = self.program.rules, dict[frozenset[str], list[Question]]()
-        written = frozenset(map(target, rules.effects()))
+        rules, groups = self.program.rules, dict[Slice, list[Question]]()
         for each in self._open:
-            kept = written if rules.silent else slices.read_by(rules, *each.conditions) & written
-            groups.setdefault(kept, []).append(each)
-        for kept, questions in groups.items():
-            if kept != written and kept not in self._slices:
-                program = Program(slices.sliced(rules, kept))
+            if each not in self._slice_of:
+                self._slice_of[each] = (
+                    WHOLE if rules.silent else slices.for_conditions(rules, each.conditions)
+                )
+            groups.setdefault(self._slice_of[each], []).append(each)
+        for part, questions in groups.items():
+            if part and part not in self._slices:
+                program = Program(part.of(rules))
                 vocabulary = Vocabulary(program.rules, self.start, self.vocabulary.properties)
-                names = kept | {*rules.stores, *rules.variables} - written
-                self._slices[kept] = Searcher(program, vocabulary, self.way, self.budget, names)
-            yield self._slices.get(kept, self.searcher), questions
+                self._slices[part] = Searcher(program, vocabulary, self.way, self.budget, part.exact(rules))
+            yield self._slices.get(part, self.searcher), questions
 
-    def _prove_open(self) -> None:
-        self._prove(self._open)
+    def _prove_open(self, instance: Instance | None = None) -> None:
+        self._prove(self._open, instance)
 
-    def _prove(self, questions: list[Question]) -> None:
-        """Lemmas and other invariants go first, since each helps with what follows."""
+    def _prove(self, questions: list[Question], instance: Instance | None = None) -> None:
+        """For the instance's sizes, or for any. Invariants go first, since each helps with what follows."""
         pending = sorted(
             (each for each in questions if each.can_be_proved),
             key=lambda q: (not (q.claim and q.claim.lemma), not (q.claim and q.claim.kind == "always")),
         )
         if not pending:
             return
-        prover = self.searcher.prover(self.start, None)
+        if instance not in self._provers:
+            self._provers[instance] = self.searcher.prover(self.start, instance)
         for n, each in enumerate(pending):
             self.budget.begin(f"proving {each.name}")
-            each.tried_proof = True
             with suppress(Spent), self.budget.share(0.5 if pending[n + 1 :] else 1):
-                if not each.wants_witness:
-                    if not each.proof and (proof := self._proof(each, prover)):
-                        each.prove(proof, "proof", self.vocabulary)
-                    if each.proof and not each.arose and each.claim:
-                        premise = x.exists(each.claim.binders, each.claim.premise or x.TRUE)
-                        each.never_arises = bool(prover.always(x.negate(premise)))
-                elif self._refutes(each, prover):
-                    each.refute(f", {prover.scope}", "proof")
+                if instance:
+                    self._prove_in(instance, each, self._provers[instance])
+                else:
+                    self._prove_for_any_size(each, self._provers[instance])
+
+    def _prove_in(self, instance: Instance, question: Question, prover: "Prover") -> None:
+        if question.wants_witness and self._refutes(question, prover):
+            question.refute(f" with {in_words(instance.sizes)}", "proof", instance)
+        elif not question.wants_witness and self._proof(question, prover):
+            question.holds_in(instance)
+
+    def _prove_for_any_size(self, question: Question, prover: "Prover") -> None:
+        question.tried_proof = True
+        if question.wants_witness:
+            if self._refutes(question, prover):
+                question.refute(f", {prover.scope}", "proof")
+            return
+        if not question.proof and (proof := self._proof(question, prover)):
+            question.prove(proof, "proof", self.vocabulary)
+        if question.proof and not question.arose and question.claim:
+            premise = x.exists(question.claim.binders, question.claim.premise or x.TRUE)
+            question.never_arises = bool(prover.always(x.negate(premise)))
 
     def _proof(self, question: Question, prover: "Prover") -> str | None:
         if claim := question.claim:

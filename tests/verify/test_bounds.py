@@ -208,6 +208,21 @@ def test_an_endless_dialogue_counts_only_if_it_is_fair(fairness, expected):
     assert verdict(f"{AUCTION}    property ends: eventually sold {fairness}", "ends").verdict == expected
 
 
+@pytest.mark.parametrize(
+    ("reading", "expected"),
+    [
+        ("log(speaker, _)", "holds"),
+        ("(exists k: log(speaker, k) and k > 9 * 9)", "unknown"),
+        ("count(log(_, _)) > 9 * 9", "unknown"),
+    ],
+)
+def test_a_column_that_nothing_reads_needs_no_bounds(reading, expected, monkeypatch):
+    monkeypatch.setattr("dialogue.verify.verifier.Verifier._prove_open", lambda *_: None)
+    text = f"store log(a: Agent, n: Int)\nlocution say(n: Int)\n  new: not {reading}\n  add log(speaker, n)\n"
+    text += "property p: always not log(_, _) or exists a: log(a, _)"
+    assert verdict(text, "p", {"Agent": 1}, way="explicit").verdict == expected
+
+
 def test_a_loop_that_runs_out_is_not_endless():
     capped = AUCTION.replace("n > best", "n > best and n < 1000 * 1000")
     assert verdict(capped, "terminates").verdict == "proved"

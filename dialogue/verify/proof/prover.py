@@ -137,8 +137,8 @@ class Prover:
         yield conditions
         with suppress(TooLarge):
             for longest in 2, 3:
-                self._longest_guess = max(longest, self._longest_guess)
                 yield conditions + self._guesses(longest)
+                self._longest_guess = max(longest, self._longest_guess)
 
     def _attempts(self) -> Iterator[None]:
         """Once with what is known, and again whenever more invariants have been found."""
@@ -147,9 +147,10 @@ class Prover:
         if invariants.establish(self.system, lemmas, self.moves):
             yield
         with suppress(TooLarge):
-            while self._longest_guess < 3:
-                self._longest_guess += 1
-                if invariants.establish(self.system, lemmas + self._guesses(self._longest_guess), self.moves):
+            for longest in range(self._longest_guess + 1, 4):
+                has_grown = invariants.establish(self.system, lemmas + self._guesses(longest), self.moves)
+                self._longest_guess = longest  # only now, so that a later try with more time does it again
+                if has_grown:
                     yield
 
     def _with_help(self, attempt: Callable[[], bool]) -> bool:

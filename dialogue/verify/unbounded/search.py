@@ -27,7 +27,8 @@ _TRIES = 3  # of loops with the same locutions that turn out not to repeat
 
 class UnboundedSearch:
     def __init__(self, searcher: Searcher, instance: Instance | None) -> None:
-        self._searcher, self._budget, self._asked = searcher, searcher.budget, instance
+        self._searcher, self._budget = searcher, searcher.budget
+        self._asked = instance = instance and instance.of(searcher.vocabulary)
         self._dialogue = UnknownDialogue(searcher.program, searcher.vocabulary, instance, searcher.budget)
         self._rules = searcher.program.rules
         self._done: set[tuple[str, int]] = set()  # each question, with a length that was tried for it
