@@ -3,8 +3,8 @@
 from dialogue.api import Protocol, check, import_aea, lint, load, loads, protocols
 from dialogue.core.errors import DialogueError
 from dialogue.language.diagnostics import Diagnostic, SpecError
-from dialogue.referee.options import Hole, LegalMove
 from dialogue.referee.referee import Referee
+from dialogue.referee.state.legal_moves import Hole, LegalMove
 from dialogue.referee.verdict import Status, Verdict
 from dialogue.solve.results import Solution
 from dialogue.transcripts.findings import Report

@@ -13,8 +13,8 @@ from dialogue.core.mechanisms import Machine, Output, Place
 from dialogue.core.names import listed
 from dialogue.core.notation import excerpt
 from dialogue.core.values import plain
-from dialogue.referee.options import Hole, LegalMove
-from dialogue.referee.setting import read
+from dialogue.referee.state.arguments import read
+from dialogue.referee.state.legal_moves import Hole, LegalMove
 
 LISTEN = Output("plain", "listen")
 
@@ -94,7 +94,7 @@ def _about(move: LegalMove, view: View) -> Iterator[Move]:
     """The move, narrowed to the mechanism's own values."""
     own = {name: value for name, value in view.arguments.items() if name in move}
     if all(move.holes[name].admits(v) if name in move.holes else move[name] == v for name, v in own.items()):
-        yield LegalMove(move | own, move._locution, move.provided)
+        yield LegalMove(move | own, move.locution, move.provided)
 
 
 def _hole(type: t.Type) -> Hole:

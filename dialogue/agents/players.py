@@ -9,7 +9,7 @@ from typing import Any
 from dialogue.agents.view import Move, View
 from dialogue.core import types as t
 from dialogue.core.mechanisms import Machine, Output, Place
-from dialogue.referee.options import Hole
+from dialogue.referee.state.legal_moves import Hole
 from dialogue.verify import samples
 
 _TRIES = 20

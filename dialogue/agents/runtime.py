@@ -19,7 +19,7 @@ from dialogue.core.errors import DialogueError
 from dialogue.core.mechanisms import OTHERS, Machine, Output, Place
 from dialogue.core.notation import printable, write_move, write_value
 from dialogue.referee.referee import Referee
-from dialogue.referee.setting import by_name
+from dialogue.referee.state.arguments import by_name
 from dialogue.referee.verdict import Status, Verdict
 
 if TYPE_CHECKING:
@@ -203,7 +203,7 @@ class Runtime:
             self._passes[each], self._listened[each] = 0, set()
         self.run.moves.append(said := {"speaker": agent, "locution": heard["locution"], **move})
         fired = self._move_agents(agent, place, self._about[agent] | heard) if place else []
-        text = write_move(said, referee._program.rules.locutions[heard["locution"]])
+        text = write_move(said, referee.program.rules.locutions[heard["locution"]])
         text += f", which is late and breaks {verdict.rule}" * verdict.late
         text += f", which is insincere: {insincere}" * bool(insincere)
         return Step(agent, text, self._place(agent), deepcopy(heard), said, fired, verdict, None, insincere)

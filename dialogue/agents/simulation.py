@@ -101,7 +101,7 @@ class Simulation:
             moves = (self._played if self.agents else self._chosen)(referee, name, wanted)
             if self._failures:
                 raise DialogueError(self._failures[0])
-            ending = referee._ending()
+            ending = referee.ending()
             if ending and ending.final and "ended" not in self._summary.exercised:
                 self._summary.exercised.append("ended")
             self._summary.lengths[len(moves)] += 1
@@ -133,7 +133,7 @@ class Simulation:
                 if move and rarely and random() > _ASIDES and self._is_aside(referee, move):
                     move, rare, left = None, move, left - 1
                     choosers[place], choosers[left] = choosers[left], chooser
-            if rare and not move and referee._ending():
+            if rare and not move and referee.ending():
                 return moves
             if not (move := move or rare or self._improvised(referee)):
                 return moves
@@ -141,7 +141,7 @@ class Simulation:
                 self._exercise(referee, move)
             referee.submit(move)
             moves.append({"conversation": name, **move})
-            if len(moves) >= wanted and (referee._ending() or len(moves) >= _OVERRUN * self.length):
+            if len(moves) >= wanted and (referee.ending() or len(moves) >= _OVERRUN * self.length):
                 return moves
             left = len(choosers)
 
@@ -156,7 +156,7 @@ class Simulation:
         return None
 
     def _is_aside(self, referee: Referee, move: Move) -> bool:
-        locution, values = referee._read(move)
+        locution, values = referee.read_move(move)
         return bool(self.program.evaluate(locution.aside, referee, values))
 
     def _confirmed(self, referee: Referee, chooser: Chooser, rows: list[Row]) -> Move | None:
@@ -209,7 +209,7 @@ class Simulation:
         return [{"conversation": name, **move} for move in run.moves]
 
     def _exercise(self, referee: Referee, move: Move) -> None:
-        locution, values = referee._read(move)
+        locution, values = referee.read_move(move)
         for rule, test in list(self._untested[locution.name]):
             if self.program.evaluate(test, referee, values):
                 self._summary.exercised.append(rule)

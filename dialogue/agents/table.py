@@ -15,9 +15,10 @@ from dialogue.core import types as t
 from dialogue.core.errors import DialogueError
 from dialogue.core.names import fold, listed, misspells
 from dialogue.core.notation import excerpt
-from dialogue.referee.options import LegalMove
 from dialogue.referee.program import Program
-from dialogue.referee.setting import Setting, read_participants
+from dialogue.referee.setting import Setting
+from dialogue.referee.state.arguments import read_participants
+from dialogue.referee.state.legal_moves import LegalMove
 from dialogue.referee.verdict import Verdict
 from dialogue.solve.player import Expert
 from dialogue.verify.start import from_referee

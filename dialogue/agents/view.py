@@ -8,8 +8,8 @@ from dialogue.core.mechanisms import Machine
 from dialogue.core.names import fold
 from dialogue.core.types import Row
 from dialogue.core.values import plain
-from dialogue.referee.options import LegalMove
 from dialogue.referee.referee import Referee
+from dialogue.referee.state.legal_moves import LegalMove
 from dialogue.referee.verdict import Status, Verdict
 
 Move: TypeAlias = dict[str, Any]
@@ -50,7 +50,7 @@ class View:
 
     @property
     def participants(self) -> list[str]:
-        return list(self._referee._setting.participants or ())
+        return list(self._referee.setting.participants or ())
 
     @property
     def may_stop(self) -> bool:
@@ -74,11 +74,11 @@ class View:
 
     def refused_by(self, move: Mapping[str, Any]) -> str | None:
         """The rule under which `check` would refuse the move, if any. It spares the words."""
-        verdict = self._referee._program.glance(self._referee, {**move, "speaker": self.agent})
+        verdict = self._referee.program.glance(self._referee, {**move, "speaker": self.agent})
         return None if verdict.ok else verdict.rule
 
     def is_public(self, move: Mapping[str, Any]) -> bool:
-        locution = self._referee._program.form.locutions.get(fold(str(move.get("locution"))))
+        locution = self._referee.program.form.locutions.get(fold(str(move.get("locution"))))
         return locution is None or locution.seen_by is None
 
     def spelt_out(self, move: Mapping[str, Any]) -> Move:
@@ -87,7 +87,7 @@ class View:
 
 
 def spelt_out(referee: Referee, move: Mapping[str, Any]) -> Move:
-    locution, values = referee._read(move)
+    locution, values = referee.read_move(move)
     fields = {each.name: plain(values[each.name], each.type) for each in locution.locals}
     given = {name: value for name, value in fields.items() if value is not None}
     return {"speaker": given["speaker"], "locution": locution.name, **given}

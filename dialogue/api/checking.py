@@ -11,7 +11,8 @@ from dialogue.core.files import read_json
 from dialogue.core.names import fold, nearest
 from dialogue.core.notation import excerpt
 from dialogue.language.loading import library
-from dialogue.referee.setting import Setting, read_participants
+from dialogue.referee.setting import Setting
+from dialogue.referee.state.arguments import read_participants
 from dialogue.report.files import require_own_file
 from dialogue.transcripts.audit import Audit, Paths
 from dialogue.transcripts.findings import Report

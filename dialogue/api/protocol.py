@@ -11,10 +11,11 @@ from dialogue.core.errors import DialogueError, extra
 from dialogue.language import compiler
 from dialogue.language.diagnostics import Diagnostic
 from dialogue.language.loading import library
-from dialogue.referee import snapshots
 from dialogue.referee.program import Program
 from dialogue.referee.referee import Referee
-from dialogue.referee.setting import Predicate, Setting, read_participants
+from dialogue.referee.runtime import snapshots
+from dialogue.referee.setting import Predicate, Setting
+from dialogue.referee.state.arguments import read_participants
 from dialogue.referee.verdict import Verdict
 from dialogue.report.files import require_own_file
 from dialogue.solve.results import Solution
@@ -270,7 +271,7 @@ class Protocol:
 
         if referee is None:
             return start.as_given(self.program, setting)
-        if referee._program.rules.fingerprint != self.rules.fingerprint or any(setting.values()):
+        if referee.program.rules.fingerprint != self.rules.fingerprint or any(setting.values()):
             raise DialogueError(f"start must be a referee of {self.name}, and brings its own setting")
         return start.from_referee(referee)
 

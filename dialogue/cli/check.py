@@ -153,12 +153,12 @@ class _Stores:
     def show(self, step: Step) -> None:
         if not step.verdict.ok:
             return
-        traced = self.traces(step.referee._setting)
+        traced = self.traces(step.referee.setting)
         changes, stores = traced.changes(step.referee), traced.stores(step.referee)
         if self.stream:
             place = {"file": step.transcript.name, "conversation": step.conversation, "move": step.number}
             _say_line("move", place | {"line": step.line, "record": step.move, **changes, "stores": stores})
         else:
             head = f"move {step.number}{findings.where(step.conversation)}: "
-            head += findings.move(step.move, step.referee._program.rules)
+            head += findings.move(step.move, step.referee.program.rules)
             o.say([head, *(f"  {line}" for line in trace.changed(changes) + trace.contents(stores)), ""])

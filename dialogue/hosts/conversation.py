@@ -31,10 +31,13 @@ from dialogue.hosts.ledger import Ledger
 from dialogue.hosts.limits import Limits
 from dialogue.hosts.privacy import require_no_leaks
 from dialogue.hosts.utterances import Unheard
-from dialogue.referee import multicast, schema, takeover, views
-from dialogue.referee.options import LegalMove
+from dialogue.referee.presentation import schema
 from dialogue.referee.referee import Referee
-from dialogue.referee.setting import Predicate, by_name, read
+from dialogue.referee.runtime import multicast, takeover
+from dialogue.referee.setting import Predicate
+from dialogue.referee.state import views
+from dialogue.referee.state.arguments import by_name, read
+from dialogue.referee.state.legal_moves import LegalMove
 from dialogue.referee.verdict import Status, Verdict
 
 Clock: TypeAlias = Callable[[], float | datetime]
@@ -337,7 +340,7 @@ class Conversation:
 
     def _account(self, move: Mapping[str, Any]) -> str | None:
         """Each participant has its own, so that none can use up another's. Strangers share one."""
-        return move.get("speaker") if move.get("speaker") in self._referee._participants else None
+        return move.get("speaker") if move.get("speaker") in self._referee.members else None
 
     def _record(self, entry: Entry) -> None:
         self.journal(len(self.entries), entry)

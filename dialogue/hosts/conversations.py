@@ -14,7 +14,7 @@ from dialogue.core.types import TEXT
 from dialogue.hosts.conversation import Clock, Conversation, ProtocolLike, read_clock
 from dialogue.hosts.events import Event, Listener, notify, require_plain
 from dialogue.hosts.limits import Limits
-from dialogue.referee.setting import read
+from dialogue.referee.state.arguments import read
 from dialogue.referee.verdict import Verdict
 
 

@@ -9,8 +9,9 @@ from typing import Any, NamedTuple
 from dialogue.core.protocol import Store
 from dialogue.core.types import Row
 from dialogue.hosts.events import Event, Kind
-from dialogue.referee import refusals, views
 from dialogue.referee.referee import Referee
+from dialogue.referee.runtime import refusals
+from dialogue.referee.state import views
 
 
 class _Debt(NamedTuple):
@@ -22,13 +23,13 @@ class _Debt(NamedTuple):
 class Ledger:
     def __init__(self, referee: Referee, conversation: str) -> None:
         self._referee, self._conversation = referee, conversation
-        self._open: dict[str, dict[Row, _Debt]] = {each.name: {} for each in referee._program.debts}
+        self._open: dict[str, dict[Row, _Debt]] = {each.name: {} for each in referee.program.debts}
         self._deadlines: list[tuple[int, int, str, Row, _Debt]] = []
         self._order = count()
 
     def changes(self) -> Iterator[Event]:
-        for store in self._referee._program.debts:
-            if self._open[store.name] or self._referee._rows(store.name):
+        for store in self._referee.program.debts:
+            if self._open[store.name] or self._referee.rows(store.name):
                 yield from self._changes(store)
 
     def resume(self, past: Iterable[Event]) -> None:
@@ -50,10 +51,10 @@ class Ledger:
     def overdue(self, now: int) -> Iterator[Event]:
         while (due := self.next_due()) is not None and due < now:
             _, _, name, row, debt = heappop(self._deadlines)
-            yield self._event("overdue", self._referee._program.rules.stores[name], row, debt)
+            yield self._event("overdue", self._referee.program.rules.stores[name], row, debt)
 
     def _changes(self, store: Store) -> Iterator[Event]:
-        rows, known = self._referee._rows(store.name), self._open[store.name]
+        rows, known = self._referee.rows(store.name), self._open[store.name]
         # New rows are the last ones. So is one that the move both met and opened again.
         new = list(takewhile(lambda r: r not in known or known[r].opener is not rows[r], reversed(rows)))
         gone = [row for row in new if row in known]
@@ -73,7 +74,7 @@ class Ledger:
 
     def _debt(self, store: Store, row: Row, opener: Any) -> _Debt:
         referee = self._referee
-        text = json.dumps(referee._obligation(store, row, discreet=True))
+        text = json.dumps(referee.describe_obligation(store, row, discreet=True))
         due = min((due for _, due in refusals.timings(referee, store, row) if due is not None), default=None)
         return _Debt(opener, text, due)
 

@@ -13,8 +13,8 @@ from dialogue.core.notation import excerpt
 from dialogue.core.times import is_relative
 from dialogue.core.values import absent, plain, read_text, reader
 from dialogue.messages import as_move
-from dialogue.referee import multicast
-from dialogue.referee.form import Form
+from dialogue.referee.runtime import multicast
+from dialogue.referee.runtime.form import Form
 from dialogue.referee.verdict import Verdict
 
 _HOSTS_OWN = ("speaker", "conversation", "time", "id")

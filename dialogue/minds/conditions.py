@@ -22,7 +22,7 @@ class Filled(NamedTuple):
 
 def of_move(referee: Referee, move: Mapping[str, Any], agents: list[str]) -> Iterator[Filled]:
     """The move is legal, and yet to be made. A condition on a value that the move lacks does not apply."""
-    program, (locution, values) = referee._program, referee._read(move)
+    program, (locution, values) = referee.program, referee.read_move(move)
     audience = referee.audience(move)
     others = [atom(a) for a in agents if a != values["speaker"] and (audience is None or a in audience)]
     terms = {field_key(name): as_term(str(raw)) for name, raw in move.items() if _is_content(name, raw)}

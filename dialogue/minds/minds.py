@@ -15,7 +15,7 @@ from dialogue.core.types import AGENT, agents_in
 from dialogue.minds import conditions
 from dialogue.minds.mind import Formulas, Mind, coherent, conflict, entails
 from dialogue.referee.referee import Referee
-from dialogue.referee.setting import read
+from dialogue.referee.state.arguments import read
 
 
 class Revision(Struct, forbid_unknown_fields=True):
@@ -113,15 +113,15 @@ class Minds:
         for each in (each for each in self._revisions if each.before == self._moves):
             self.revise(each.agent, each.add, each.drop)
         found = Sincerity()
-        if not referee._program.glance(referee, move):
+        if not referee.program.glance(referee, move):
             return found
-        locution, values = referee._read(move)
+        locution, values = referee.read_move(move)
         speaker = values["speaker"]
         named = (agent for each in locution.locals for agent in agents_in(values[each.name], each.type))
         self._met = self._met | dict.fromkeys(named)
-        agents = list(dict.fromkeys([*self._minds, *(referee._setting.participants or ()), *self._met]))
+        agents = list(dict.fromkeys([*self._minds, *(referee.setting.participants or ()), *self._met]))
         if not agents[1:] and any(
-            e.before and e.others for e in referee._program.rules.attitudes.get(locution.name, ())
+            e.before and e.others for e in referee.program.rules.attitudes.get(locution.name, ())
         ):
             found.unknown.append("what it desires of its hearers, of whom none is known")
         filled = list(conditions.of_move(referee, move, agents))

@@ -34,7 +34,7 @@ def turns(dialogue: Dialogue) -> Iterator[Turn]:
         raise DialogueError(f"{rules.name} does not say which moves argue: give its spec `map` lines")
     referee, evaluate = program.referee(dialogue.setting), program.evaluate
     for step in (each for each in dialogue.steps if each.verdict.ok):
-        locution, values = referee._read(step.move)
+        locution, values = referee.read_move(step.move)
         deeds = [
             Deed(act.verb, claims)
             for act in locution.acts

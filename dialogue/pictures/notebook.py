@@ -4,9 +4,9 @@ from itertools import islice
 
 from dialogue.pictures import flows, sequences
 from dialogue.pictures.model import Figure, Graph, Node, few
+from dialogue.referee.presentation.wording import describe, describe_row
 from dialogue.referee.referee import Referee
 from dialogue.referee.verdict import Verdict
-from dialogue.referee.wording import describe, describe_row
 from dialogue.verify.results import Finding, Verification
 
 _ROWS = 8
@@ -44,14 +44,12 @@ def _finding(finding: Finding, title: str, notes: list[str]) -> Figure:
 
 def _referee(referee: Referee) -> Graph:
     """Its stores, beside its flow with the present states marked."""
-    rules = referee._program.rules
+    rules = referee.program.rules
     found = flows.machine(rules, rules.flow) if rules.flow else Graph("")
     found.title = ": ".join(filter(None, [rules.name, referee.status, referee.outcome]))
-    values = {n: referee._value(n) for n in rules.variables}
+    values = {n: referee.value(n) for n in rules.variables}
     if rules.flow:
-        present = (
-            {row[1] for row in referee._rows(flows.PHASE)} if rules.flow.other else {values[flows.PHASE]}
-        )
+        present = {row[1] for row in referee.rows(flows.PHASE)} if rules.flow.other else {values[flows.PHASE]}
         for state in present:
             found.nodes[state] = Node((state, "NOW"), found.nodes[state].shape, marked=True)
     if values:
@@ -60,7 +58,7 @@ def _referee(referee: Referee) -> Graph:
         )
         found.nodes[0] = Node(label, "box")
     for n, store in enumerate(rules.stores.values(), 1):
-        if rows := referee._rows(store.name):
+        if rows := referee.rows(store.name):
             newest = (describe_row(row, store) for row in islice(reversed(rows), _ROWS))
             owed = store in rules.debts
             found.nodes[n] = Node(

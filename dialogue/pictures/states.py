@@ -12,8 +12,8 @@ from dialogue.core.names import counted, listed
 from dialogue.core.notation import write_move
 from dialogue.core.values import plain
 from dialogue.pictures.model import NODES, Edge, Graph, Node, Shape, few
+from dialogue.referee.presentation.wording import describe, describe_row
 from dialogue.referee.program import Program
-from dialogue.referee.wording import describe, describe_row
 from dialogue.verify.explicit import ExplicitSpace
 from dialogue.verify.instance import Instance
 from dialogue.verify.results import in_words

@@ -10,14 +10,14 @@ from dialogue.core.expressions import Expr, Local
 from dialogue.core.protocol import Locution, Rules
 from dialogue.core.search import Branch
 from dialogue.core.types import Row, Value
-from dialogue.referee import judge, pyast
-from dialogue.referee.effects import Effects
-from dialogue.referee.form import Form
-from dialogue.referee.layout import Layout
-from dialogue.referee.listing import Listing
-from dialogue.referee.pyast import expression, statements
+from dialogue.referee.generation import judge, pyast
+from dialogue.referee.generation.effects import Effects
+from dialogue.referee.generation.pyast import expression, statements
+from dialogue.referee.generation.translate import Names, Translator
 from dialogue.referee.referee import Referee
-from dialogue.referee.translate import Names, Translator
+from dialogue.referee.runtime.form import Form
+from dialogue.referee.state.layout import Layout
+from dialogue.referee.state.listing import Listing
 from dialogue.referee.verdict import Verdict
 
 Values: TypeAlias = Mapping[str, Value]
@@ -25,9 +25,9 @@ Search: TypeAlias = Callable[[Referee, Values, Callable[[Any], Iterable[Any]]], 
 """Takes the state, the locals' values, and a function that says which of a store's rows to go through."""
 
 _START = """
-self._setting = setting
-self._participants = setting.members
-self._moves = 0
+self.setting = setting
+self.members = setting.members
+self.move_count = 0
 SHARED = setting.start
 FRESH
 """
@@ -46,7 +46,7 @@ class Program:
         self.shared = [layout.slot[name] for name in rules.variables]
         self.shared += [slot for name in facts for slot in layout.slots_of(name)]
         own = [slot for name in rules.stores if name not in facts for slot in layout.slots_of(name)]
-        members = {"__slots__": (*self.shared, *own), "__init__": self._start(own), "_program": self}
+        members = {"__slots__": (*self.shared, *own), "__init__": self._start(own), "program": self}
         self.referee: type[Referee] = type("Referee", (Referee,), members)
         self.referee.submit = judge.generate(self, apply=True)  # type: ignore[method-assign]
         self.referee.submit.__doc__ = Referee.submit.__doc__

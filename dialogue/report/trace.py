@@ -49,7 +49,7 @@ def contents(stores: dict[str, list[Any]]) -> list[str]:
 
 
 def _state(referee: Referee) -> State:
-    snapshot, declared = referee.snapshot(), referee._program.rules.stores
+    snapshot, declared = referee.snapshot(), referee.program.rules.stores
     stores = {
         name: rows
         for name, rows in snapshot["stores"].items()

@@ -40,9 +40,9 @@ class Game:
 
     def __init__(self, offer: Offer, agent: str, outcome: str) -> None:
         self.referee, self.agent, self.outcome = offer.referee, agent, outcome
-        self.program, self.rules = self.referee._program, self.referee._program.rules
+        self.program, self.rules = self.referee.program, self.referee.program.rules
         self.states = States(self.program)
-        self.states.referee._setting = self.referee._setting  # which has the host predicates
+        self.states.referee.setting = self.referee.setting  # which has the host predicates
         self.movers = [(each, self.states.written(each.locution.effects)) for each in self._movers(offer)]
         self.keys: list[tuple[Stage, State]] = []
         self.results: list[bool | None] = []  # where it is settled, whether the role has won

@@ -26,7 +26,7 @@ class Offer:
     """The values that are tried where the rules leave a parameter open."""
 
     def __init__(self, referee: Referee, sizes: Mapping[str, Any]) -> None:
-        self.referee, self.agents = referee, referee._setting.participants or ()
+        self.referee, self.agents = referee, referee.setting.participants or ()
         self.sizes = self._vocabulary.read_sizes(sizes) if sizes else {}
         self.limited: dict[
             str, bool
@@ -51,7 +51,7 @@ class Offer:
 
     @cached_property
     def _vocabulary(self) -> Vocabulary:
-        return Vocabulary(self.referee._program.rules, from_referee(self.referee), ())
+        return Vocabulary(self.referee.program.rules, from_referee(self.referee), ())
 
     @cached_property
     def _instance(self) -> Instance:
@@ -62,7 +62,7 @@ class Mover:
     """One locution's moves, as rows that start with the speaker. It ignores the endings."""
 
     def __init__(self, locution: Locution, offer: Offer, waived: Expr | None = None) -> None:
-        program = offer.referee._program
+        program = offer.referee.program
         self.locution, self.offer, self.once = locution, offer, waived is not None
         guards = (each.condition for each in locution.guards if each.rule != "ended")
         tests = [part for guard in guards for part in x.conjuncts(guard) if part != waived]

@@ -13,7 +13,8 @@ from dialogue.core.notation import excerpt
 from dialogue.core.protocol import Rules
 from dialogue.referee.program import Program
 from dialogue.referee.referee import Referee
-from dialogue.referee.setting import Setting, by_name, read_participants
+from dialogue.referee.setting import Setting
+from dialogue.referee.state.arguments import by_name, read_participants
 from dialogue.solve import loose, strategies
 from dialogue.solve.game import ANY_OUTCOME, Game
 from dialogue.solve.moves import Offer
@@ -43,7 +44,7 @@ def solve(
     referee: Referee, role: str | None, outcome: str | None, sizes: Mapping[str, Any], budget: Budget
 ) -> Solution:
     """From where the referee stands. It must have participants, and an agent in each role."""
-    rules, agents = referee._program.rules, referee._setting.participants or ()
+    rules, agents = referee.program.rules, referee.setting.participants or ()
     cast = {name: agent for name, agent in referee.variables().items() if name in rules.roles}
     seats = cast | {each: each for each in agents if each not in cast.values()}
     role, outcome = _question(rules, seats, role, outcome)
@@ -104,7 +105,7 @@ def _decide(
 
 
 def _notes(offer: Offer, seats: dict[str, str]) -> list[str]:
-    rules, notes = offer.referee._program.rules, []
+    rules, notes = offer.referee.program.rules, []
     if seats.keys() != set(rules.roles):
         notes.append(f"only {listed(offer.agents, 'and')} take part")
     if sized := [name for name, asked in offer.limited.items() if asked]:

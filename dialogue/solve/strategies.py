@@ -32,7 +32,7 @@ def extract(search: Search, forced: bool) -> tuple[Strategy, bool]:
                 found.append(target)
         edges = [_edge(choice, numbers[target]) for choice, target in options]
         positions.append(Position("winner" if turn.by_role == forced else "loser", edges))
-    agents = [each for each in game.referee._setting.participants or () if (each == game.agent) == forced]
+    agents = [each for each in game.referee.setting.participants or () if (each == game.agent) == forced]
     return Strategy(agents, positions), whole
 
 

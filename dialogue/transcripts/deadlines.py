@@ -13,9 +13,10 @@ from dialogue.core.errors import BadValue
 from dialogue.core.protocol import Rules, Store, Timing
 from dialogue.core.times import UNITS, read_time, write_time
 from dialogue.core.types import Row
-from dialogue.referee import refusals, wording
-from dialogue.referee.layout import Opener
+from dialogue.referee.presentation import wording
 from dialogue.referee.referee import Referee
+from dialogue.referee.runtime import refusals
+from dialogue.referee.state.layout import Opener
 from dialogue.transcripts.dates import is_day
 
 
@@ -61,7 +62,7 @@ class Deadlines:
         """The move is about to meet these obligations, or else to release them. Meeting comes first."""
         if met and not self.follows_moves:  # the referee itself says that the time is lacking
             return
-        owed = referee._rows(store.name)
+        owed = referee.rows(store.name)
         for row in rows:
             if row in owed and (store.name, row) not in self._met:
                 if self.follows_moves:
@@ -75,7 +76,7 @@ class Deadlines:
     def after(self, referee: Referee, move: Any) -> None:
         self._met.clear()
         for store in self._stores:
-            if referee._rows(store.name):
+            if referee.rows(store.name):
                 break
         else:
             self._waiting.pop(referee, None)
@@ -86,7 +87,7 @@ class Deadlines:
         """A missed one comes with the conversation's last move. `latest` is the whole log's latest time."""
         waiting = self._waiting.pop(referee, None)
         for store in self._stores:
-            for row in () if store.lapses else referee._rows(store.name):
+            for row in () if store.lapses else referee.rows(store.name):
                 for timing, due in refusals.timings(referee, store, row):
                     if waiting and due is not None and latest is not None and due < latest:
                         message = _silence(referee, store, row, timing, due, "the log goes on until", latest)
@@ -100,7 +101,7 @@ class Deadlines:
         if store.lapses and not met:
             return None
         now, latest = self._now, self._latest(referee)
-        opener = Opener(*referee._rows(store.name)[row])
+        opener = Opener(*referee.rows(store.name)[row])
         if self._is_day and now is not None and due is not None and now < due < now + UNITS["d"]:
             return Outcome("time", timing.rule)  # the deadline falls during that day
         until = None if now is None else now + (UNITS["d"] - 1) * self._is_day

@@ -13,9 +13,10 @@ from dialogue.core.errors import BadValue
 from dialogue.core.names import fold, listed
 from dialogue.core.notation import excerpt, printable
 from dialogue.core.values import absent, read_text
-from dialogue.referee import multicast, wording
-from dialogue.referee.packing import Packing
+from dialogue.referee.generation.packing import Packing
+from dialogue.referee.presentation import wording
 from dialogue.referee.referee import Referee
+from dialogue.referee.runtime import multicast
 from dialogue.referee.setting import Setting
 from dialogue.referee.verdict import LEGAL, Status, Verdict
 from dialogue.transcripts.deadlines import Deadlines, Outcome
@@ -141,7 +142,7 @@ class Docket:
                 text = f"`to` names agents outside the dialogue, such as {whom} in {where}"
                 hint = "no rule reads it there, so if these are several dialogues, give each a conversation"
                 self.tally.remark("outsiders", Remark((file.order, number), printable(f"{text}; {hint}")))
-            ending = referee._ending()
+            ending = referee.ending()
             outcome = (ending.outcome or "complete") if ending else Status.UNFINISHED.value
             outcomes[outcome] = outcomes.get(outcome, 0) + 1
             if ending is None:
@@ -224,7 +225,7 @@ class Docket:
         rules = self.program.rules
         if conversation in (None, Threads.LOOSE) or rules.hosts or not rules.roles:
             return False
-        holders = [referee._value(role) for role in rules.roles]
+        holders = [referee.value(role) for role in rules.roles]
         if str(move["speaker"]).strip() in holders and referee.status == Status.UNFINISHED:
             return False
         return self.program.glance(self.program.referee(self.setting), move).ok

@@ -123,7 +123,7 @@ class _Trial:
         conversation, line, move, verdict = step.conversation, step.line, step.move, step.verdict
         said = {field_key(name): str(value).strip() for name, value in move.items() if not absent(value)}
         for slip, meant in (each for each in _SLIPS.items() if each[0] in said):
-            if meant not in said and slip not in advice.parameters(step.referee._program.rules):
+            if meant not in said and slip not in advice.parameters(step.referee.program.rules):
                 self.failures.append((line, f"the field {slip} is not read; did you mean {meant}?"))
         expected = said.get("expect", "legal")
         if verdict.rule:

@@ -10,7 +10,7 @@ import msgspec
 
 from dialogue.core.data import DECODER, RepeatedKey
 from dialogue.core.errors import BadValue
-from dialogue.referee.packing import Packing
+from dialogue.referee.generation.packing import Packing
 from dialogue.transcripts.records import Batch, Record, Skip
 from dialogue.transcripts.text import Chunk, by_line
 

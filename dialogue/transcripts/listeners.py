@@ -46,7 +46,7 @@ class Listeners:
         """Of a conversation that has ended. Whoever a vacant role is meant for has not spoken yet."""
         if not (pairs := self._pairs.pop(referee, None)):
             return []
-        holders = [referee._value(role) for role in self._rules.roles]
+        holders = [referee.value(role) for role in self._rules.roles]
         if None in holders and not self._setting.participants:
             return []
         inside = {*holders, *self._setting.members, *_names(speaker for speaker, _ in pairs)}

@@ -7,7 +7,7 @@ from msgspec import Struct
 
 from dialogue.core.errors import DialogueError
 from dialogue.core.notation import printable
-from dialogue.referee.packing import Packing
+from dialogue.referee.generation.packing import Packing
 
 if TYPE_CHECKING:
     from dialogue.transcripts.findings import Report

@@ -5,8 +5,8 @@ from copy import copy
 from typing import TYPE_CHECKING
 
 from dialogue.core.notation import write_value
-from dialogue.referee import multicast
 from dialogue.referee.referee import Referee
+from dialogue.referee.runtime import multicast
 from dialogue.referee.verdict import Verdict
 from dialogue.transcripts.findings import Answer, Insincere, Report
 from dialogue.transcripts.records import Record
@@ -28,7 +28,7 @@ class Listener:
     def submit(self, referee: Referee, move: Record, number: int) -> Verdict:
         if referee not in self._minds:
             self._minds[referee] = copy(self._start)
-        whole = multicast.utterances(referee._program.form, move)  # its utterances follow
+        whole = multicast.utterances(referee.program.form, move)  # its utterances follow
         self._last = None if whole else self._minds[referee].hear(referee, move)
         self._last = self._last if self._judges else None
         return referee.submit(move, number)

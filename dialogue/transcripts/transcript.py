@@ -20,7 +20,7 @@ from dialogue.core.protocol import Locution, Rules
 from dialogue.core.values import absent
 from dialogue.core.values import reader as value_reader
 from dialogue.messages import reader
-from dialogue.referee.packing import Packing
+from dialogue.referee.generation.packing import Packing
 from dialogue.transcripts import formats, json_array, json_lines, lookalikes, papers, platforms, table, trips
 from dialogue.transcripts.dates import Dates
 from dialogue.transcripts.formats import Format

@@ -17,8 +17,8 @@ from dialogue.core.mechanisms import OTHERS, Machine, Place
 from dialogue.core.names import listed
 from dialogue.core.properties import Claims, Fairness
 from dialogue.core.protocol import SPEAKER, Change, Guard, Locution, Parameter, Rules, Store
-from dialogue.referee import snapshots
 from dialogue.referee.program import Program
+from dialogue.referee.runtime import snapshots
 from dialogue.verify.actions import actions
 from dialogue.verify.instance import Instance
 from dialogue.verify.start import Start, from_referee

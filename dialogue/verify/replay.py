@@ -13,7 +13,7 @@ from dialogue.core.notation import printable, write_move, write_value
 from dialogue.core.properties import Property
 from dialogue.core.types import Value
 from dialogue.core.values import plain
-from dialogue.referee import wording
+from dialogue.referee.presentation import wording
 from dialogue.referee.program import Program
 from dialogue.referee.verdict import Status
 from dialogue.verify.agents import DECIDED
@@ -158,10 +158,10 @@ class Replay:
 
     def _lines(self, names: set[str]) -> Iterator[str]:
         for each in (each for each in self.program.rules.variables.values() if each.name in names):
-            value = self.referee._value(each.name)
+            value = self.referee.value(each.name)
             yield f"{each.name} is {wording.describe(value, each.type)}"
         for store in (each for each in self.program.rules.stores.values() if each.name in names):
-            rows = [wording.describe_row(row, store) for row in self.referee._rows(store.name)]
+            rows = [wording.describe_row(row, store) for row in self.referee.rows(store.name)]
             shown = ", ".join(rows[:_ROWS_SHOWN] + ["…"] * (len(rows) > _ROWS_SHOWN))
             yield f"{store.name} has {shown}" if rows else f"{store.name} is empty"
 

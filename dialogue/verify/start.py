@@ -12,19 +12,12 @@ from dialogue.core.names import listed
 from dialogue.core.protocol import Rules
 from dialogue.core.types import Row, Type, Value
 from dialogue.core.values import plain
-from dialogue.referee import snapshots
+from dialogue.referee.presentation.wording import describe
 from dialogue.referee.program import Program
 from dialogue.referee.referee import Referee
-from dialogue.referee.setting import (
-    Setting,
-    by_name,
-    read,
-    read_facts,
-    read_participants,
-    require,
-    require_cast,
-)
-from dialogue.referee.wording import describe
+from dialogue.referee.runtime import snapshots
+from dialogue.referee.setting import Setting, require, require_cast
+from dialogue.referee.state.arguments import by_name, read, read_facts, read_participants
 
 Choice = Mapping[str, Any]
 """Values for the open parameters, and rows for the open facts."""
@@ -90,12 +83,12 @@ class Start(Struct):
 
 
 def from_referee(referee: Referee) -> Start:
-    program = referee._program
+    program = referee.program
     variables: dict[str, Expr] = {
-        name: Const(referee._value(name), each.type) for name, each in program.rules.variables.items()
+        name: Const(referee.value(name), each.type) for name, each in program.rules.variables.items()
     }
-    stores = {name: frozenset(referee._rows(name)) for name in program.rules.stores}
-    return Start(variables, stores, referee._setting.participants, referee.snapshot())
+    stores = {name: frozenset(referee.rows(name)) for name in program.rules.stores}
+    return Start(variables, stores, referee.setting.participants, referee.snapshot())
 
 
 def from_setting(

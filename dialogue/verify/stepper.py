@@ -44,7 +44,7 @@ class States:
         self.program, self.layout = program, program.layout
         self.names = [*program.rules.variables, *program.rules.stores]
         self.referee = program.blank()
-        self.referee._moves = 0
+        self.referee.move_count = 0
         self._loaded: list[Value] = [self] * len(self.names)  # nothing that a state could hold
 
     def of(self, referee: Referee) -> State:

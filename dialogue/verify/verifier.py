@@ -14,7 +14,7 @@ from dialogue.core.names import counted, listed
 from dialogue.core.notation import excerpt
 from dialogue.core.properties import BUILT_IN, OF_AGENTS, Property
 from dialogue.referee.program import Program
-from dialogue.referee.setting import by_name
+from dialogue.referee.state.arguments import by_name
 from dialogue.verify import sizes, slices
 from dialogue.verify.agents import without_agents
 from dialogue.verify.instance import Instance

@@ -15,7 +15,7 @@ from dialogue.core.notation import excerpt
 from dialogue.core.properties import Property, is_universe
 from dialogue.core.protocol import Rules
 from dialogue.core.types import Type, Value
-from dialogue.referee.setting import by_name
+from dialogue.referee.state.arguments import by_name
 from dialogue.verify.actions import actions
 from dialogue.verify.start import Start, agents_needed
 

@@ -9,7 +9,7 @@ import pytest
 
 import dialogue
 from benchmarks import workloads
-from dialogue.referee.wording import describe_row
+from dialogue.referee.presentation.wording import describe_row
 from dialogue.report.html import checks, document, recording
 from tests.helpers import command, example_setting, move, spec
 from tests.report.pages import FATIO, data, log, notes, steps
@@ -44,11 +44,11 @@ def test_each_step_shows_the_rows_that_the_referee_has_and_those_that_changed(na
     ((piece,),) = (entry["pieces"] for entry in checked(protocol, moves, page, **setting)["entries"])
     referee, views = protocol.referee(**setting), piece["views"]
     for each, step in zip(moves, piece["steps"], strict=True):
-        before = {store: set(referee._rows(store)) for store in views.keys() & protocol.rules.stores}
+        before = {store: set(referee.rows(store)) for store in views.keys() & protocol.rules.stores}
         assert referee.submit(each).ok
         views |= (fresh := step.get("views", {}))
         for store, old in before.items():
-            rows, declared = referee._rows(store), protocol.rules.stores[store]
+            rows, declared = referee.rows(store), protocol.rules.stores[store]
             changes = [len(fresh.get(store, {}).get(part, ())) for part in ("added", "removed")]
             assert changes == [len(rows.keys() - old), len(old - rows.keys())]
             shown = [piece["texts"][n] for n in views[store]["rows"]]

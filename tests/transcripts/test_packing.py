@@ -4,7 +4,7 @@ import random
 import pytest
 
 import dialogue
-from dialogue.referee.packing import Packing
+from dialogue.referee.generation.packing import Packing
 from dialogue.transcripts import docket, text
 
 VALUES = {

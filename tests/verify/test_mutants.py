@@ -11,7 +11,7 @@ from dialogue.core.properties import BUILT_IN
 from dialogue.language.diagnostics import Diagnostics
 from dialogue.language.loading import library
 from dialogue.language.parsing import syntax
-from dialogue.referee import wording
+from dialogue.referee.presentation import wording
 from dialogue.transcripts import expectations
 from tests.helpers import ROOT, example_setting
 

@@ -12,7 +12,7 @@ from typing import Any
 
 from pydantic_core import from_json, to_json
 
-from dialogue.referee.schema import Schema
+from dialogue.referee.presentation.schema import Schema
 
 SCALARS = str, int, float, type(None)
 _JSON_TYPES = {str: "string", int: "integer", float: "number", bool: "boolean", list: "array", dict: "object"}

@@ -18,8 +18,8 @@ from dialogue.core.notation import excerpt
 from dialogue.core.protocol import Locution, Parameter, Rules
 from dialogue.core.values import absent, plain, read_text, reader
 from dialogue.hosts.adapters.arguments import SCALARS, Arguments, Place, as_data, as_judged
+from dialogue.referee.presentation.tools import move_of
 from dialogue.referee.referee import Referee
-from dialogue.referee.tools import move_of
 from dialogue.referee.verdict import Verdict
 
 Move = dict[str, Any]
@@ -41,8 +41,8 @@ class Call:
 
     def settle(self, referee: Referee, move: Move) -> None:
         """Gives the tool the values that the rules took for this legal move, before it is made."""
-        found = referee._program.form.read(move)
-        values = referee._read(move)[1] if found else {}  # a move to several agents has no one reading
+        found = referee.program.form.read(move)
+        values = referee.read_move(move)[1] if found else {}  # a move to several agents has no one reading
         for parameter, place in self.unsettled:
             value = plain(values.get(parameter.name), parameter.local.type)
             if found and (value is None or value == place.value):

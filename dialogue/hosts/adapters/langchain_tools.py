@@ -11,7 +11,7 @@ from typing import Any, Self
 from dialogue.core.errors import extra
 from dialogue.hosts.adapters.arguments import SCALARS, Arguments, defaults_of, fields_of, with_defaults
 from dialogue.hosts.adapters.langchain_steps import Made, Step
-from dialogue.referee.schema import Schema
+from dialogue.referee.presentation.schema import Schema
 
 with extra("langchain"):
     from langchain.agents.middleware import ToolCallRequest

@@ -24,7 +24,8 @@ from dialogue.hosts.limits import Limits
 from dialogue.hosts.privacy import require_no_leaks
 from dialogue.hosts.service.journal import Journal, Opening, Overtaken
 from dialogue.language.compiler import compile_sources
-from dialogue.referee.setting import Predicate, by_name, read_participants
+from dialogue.referee.setting import Predicate
+from dialogue.referee.state.arguments import by_name, read_participants
 
 T = TypeVar("T")
 _CACHE = 32_000_000  # in the units of `_weight`, each of which takes a few bytes

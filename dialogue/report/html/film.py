@@ -7,8 +7,8 @@ from typing import Any
 from dialogue.core.errors import BadValue
 from dialogue.core.notation import excerpt, printable, shortened, write_value
 from dialogue.core.values import absent, read_text
-from dialogue.referee import multicast
 from dialogue.referee.referee import Referee
+from dialogue.referee.runtime import multicast
 from dialogue.report import findings
 from dialogue.report.html.data import Note, Piece, Step, clipped
 from dialogue.report.html.state import Watch
@@ -48,7 +48,7 @@ class Film:
         piece, referee = self._piece, self.referee
         if not piece and not faults and referee.submit(move, number) is not multicast.APART:
             return
-        for utterance, notes in _shared(multicast.utterances(referee._program.form, move) or [move], faults):
+        for utterance, notes in _shared(multicast.utterances(referee.program.form, move) or [move], faults):
             if not any(note.kind == "violation" for note in notes):
                 referee.submit(utterance, number)
             if piece:
@@ -65,7 +65,7 @@ class Film:
 
     def _step(self, move: Record, place: str, notes: list[Note]) -> Step:
         assert self._watch
-        to, text = move.get("to"), findings.move(move, self.referee._program.rules, _in_full)
+        to, text = move.get("to"), findings.move(move, self.referee.program.rules, _in_full)
         # Few protocols judge a message's content, but a reader wants it.
         content = "" if absent(move.get("content")) else _in_full("content", move["content"])
         return Step(

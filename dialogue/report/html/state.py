@@ -6,7 +6,7 @@ from typing import Any
 from dialogue.core.names import counted, is_declared
 from dialogue.core.protocol import Rules, Store, Variable
 from dialogue.core.types import Row
-from dialogue.referee import wording
+from dialogue.referee.presentation import wording
 from dialogue.referee.referee import Referee
 from dialogue.report.html.data import View, clipped
 
@@ -46,12 +46,12 @@ class _Rows(dict[Row, Any]):
 
 class Watch:
     def __init__(self, referee: Referee) -> None:
-        self._referee, program = referee, referee._program
+        self._referee, program = referee, referee.program
         self._stores = [each for name, each in program.rules.stores.items() if is_declared(name)]
         self._variables = [each for name, each in program.rules.variables.items() if is_declared(name)]
         for store in self._stores:
             if store.kind != "fact" and store.name not in program.layout.single:
-                setattr(referee, program.layout.slot[store.name], _Rows(referee._rows(store.name)))
+                setattr(referee, program.layout.slot[store.name], _Rows(referee.rows(store.name)))
         self._texts: list[str] = []
         self._places: dict[str, dict[Row, int]] = {}  # in `_texts`, of the rows that have been worded
         self._last: dict[str, Any] = {}  # of the parts that note no writes
@@ -73,7 +73,7 @@ class Watch:
         views = {}
         for store in self._stores:
             if touched := self._touched(store):
-                rows = self._referee._rows(store.name)
+                rows = self._referee.rows(store.name)
                 added = [row for row, was in touched.items() if not was and row in rows]
                 removed = [row for row, was in touched.items() if was and row not in rows]
                 for row in touched.keys() & rows.keys():  # an obligation may have been met, and opened anew
@@ -86,7 +86,7 @@ class Watch:
         return views
 
     def _touched(self, store: Store) -> dict[Row, bool]:
-        rows = self._referee._rows(store.name)
+        rows = self._referee.rows(store.name)
         if isinstance(rows, _Rows):
             touched, rows.touched = rows.touched, {}
             return touched
@@ -96,7 +96,7 @@ class Watch:
         return {row: row in before for row in before | rows}
 
     def _view(self, store: Store, added: list[Row], removed: list[Row]) -> View:
-        rows = self._referee._rows(store.name)
+        rows = self._referee.rows(store.name)
         newest = list(islice(reversed(rows), _ROWS))[::-1]
         listed, gained, lost = (self._worded(store, each[-_ROWS:]) for each in (newest, added, removed))
         unlisted = len(added) + len(removed) - len(gained) - len(lost)
@@ -105,15 +105,15 @@ class Watch:
     def _worded(self, store: Store, rows: list[Row]) -> list[int]:
         places = self._places[store.name]
         for row in (row for row in rows if row not in places):
-            if store.kind == "obligation" and row in self._referee._rows(store.name):
-                text = self._referee._obligation(store, row, discreet=False)["message"]
+            if store.kind == "obligation" and row in self._referee.rows(store.name):
+                text = self._referee.describe_obligation(store, row, discreet=False)["message"]
                 places[row] = self._add(text + " It may lapse." * store.lapses)
             else:
                 places[row] = self._add(wording.describe_row(row, store))
         return [places[row] for row in rows]
 
     def _value(self, variable: Variable) -> str:
-        value = self._referee._value(variable.name)
+        value = self._referee.value(variable.name)
         if not isinstance(value, set | list) or not value:
             return wording.describe(value, variable.type)
         size = counted(len(value), "item")

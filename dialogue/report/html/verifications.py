@@ -24,7 +24,7 @@ def write(path: str | PathLike[str], result: Verification, program: Program, sta
         if finding.trace is not None:
             wanted = ranked(len(finding.trace), [finding.loop_start or 0])
             film = Film(_referee(finding, program, start), wanted)
-            for number, move in enumerate(finding.trace, film.referee._moves + 1):
+            for number, move in enumerate(finding.trace, film.referee.move_count + 1):
                 film.play(move, number)
             entry.parts, entry.ending = parts(program.rules), _ending(finding, film.referee)
             pieces += [(rank, entry, film.pieces[n]) for rank, n in enumerate(wanted)]

@@ -12,7 +12,8 @@ from dialogue.core.names import ENVELOPE, counted, listed
 from dialogue.core.protocol import Rules
 from dialogue.referee.program import Program
 from dialogue.referee.referee import Referee
-from dialogue.referee.setting import Setting, by_name, read_facts
+from dialogue.referee.setting import Setting
+from dialogue.referee.state.arguments import by_name, read_facts
 from dialogue.referee.verdict import Status
 from dialogue.verify.compare import copies
 from dialogue.verify.compare.fields import keyed

@@ -10,9 +10,9 @@ from dialogue.core import types as t
 from dialogue.core.expressions import Expr, Local
 from dialogue.core.search import Bind, Branch, Each, Scan, Step, Test, bound_by
 from dialogue.core.values import ordered
-from dialogue.referee import pyast
-from dialogue.referee.layout import Layout
-from dialogue.referee.pyast import Code, Module, expression, statements
+from dialogue.referee.generation import pyast
+from dialogue.referee.generation.pyast import Code, Module, expression, statements
+from dialogue.referee.state.layout import Layout
 
 Names: TypeAlias = dict[str, ast.expr]
 """The Python expression for each local."""
@@ -60,7 +60,7 @@ class Translator:
                 return expression(template, ROW=self.row(args, names), STORE=self.state(store))
             case x.Ask(host, args):
                 asked = self.constant(self.layout.rules.hosts[host])
-                return expression("self._setting.ask(HOST, ROW)", HOST=asked, ROW=self.row(args, names))
+                return expression("self.setting.ask(HOST, ROW)", HOST=asked, ROW=self.row(args, names))
             case x.Not(operand):
                 return expression("not A", A=self.value(operand, names))
             case x.And(args) | x.Or(args):

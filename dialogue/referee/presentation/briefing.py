@@ -7,7 +7,8 @@ from typing import TYPE_CHECKING
 from dialogue.core import types as t
 from dialogue.core.notation import printable
 from dialogue.core.protocol import IDS, Locution
-from dialogue.referee import views, wording
+from dialogue.referee.presentation import wording
+from dialogue.referee.state import views
 
 if TYPE_CHECKING:
     from dialogue.referee.referee import Referee
@@ -16,7 +17,7 @@ _ROWS = 20  # of each store, the newest
 
 
 def lines(referee: "Referee", agent: str) -> Iterator[str]:
-    rules = referee._program.rules
+    rules = referee.program.rules
     yield f"You are {wording.describe(agent, t.AGENT)} in a dialogue under the protocol {rules.name}."
     yield from [printable(rules.about)] * bool(rules.about)
     owed = [each["message"] for each in referee.obligations(agent)]
@@ -40,14 +41,14 @@ def _locution(locution: Locution, worded: Container[str]) -> str:
 
 
 def _state(referee: "Referee", agent: str) -> Iterator[str]:
-    program, hidden = referee._program, views.hidden_from(referee, agent)
+    program, hidden = referee.program, views.hidden_from(referee, agent)
     for each in (each for each in program.rules.variables.values() if each.name not in hidden):
-        value = referee._value(each.name)
+        value = referee.value(each.name)
         yield f"{each.name} is {wording.describe(value, each.type)}"
     for store in (
         each for each in program.rules.stores.values() if each.kind != "obligation" and each.name != IDS
     ):
-        rows = referee._seen(store, agent)
+        rows = referee.rows_seen(store, agent)
         shown = [wording.describe_row(row, store) for row in islice(reversed(rows), _ROWS)][::-1]
         older = [f"{len(rows) - _ROWS:,} older rows"] * (len(rows) > _ROWS)
         columns = ", ".join(each.name for each in store.columns)

@@ -51,7 +51,7 @@ class LegalMove(dict[str, Any]):
 
     def __init__(self, fields: dict[str, Any], locution: Locution, provided: tuple[str, ...]) -> None:
         super().__init__(fields)
-        self._locution = locution
+        self.locution = locution
         self.provided = provided
 
     @property
@@ -60,7 +60,7 @@ class LegalMove(dict[str, Any]):
 
     def __str__(self) -> str:
         text = write_move(
-            self, self._locution, lambda name, v: v.written(name) if isinstance(v, Hole) else _brief(v)
+            self, self.locution, lambda name, v: v.written(name) if isinstance(v, Hole) else _brief(v)
         )
         return (
             f"{text} if {' and '.join(self.provided)} allow{'s' * (len(self.provided) == 1)}"

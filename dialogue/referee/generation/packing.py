@@ -6,7 +6,7 @@ from typing import TYPE_CHECKING, Any
 
 import msgspec
 
-from dialogue.referee import judge
+from dialogue.referee.generation import judge
 
 if TYPE_CHECKING:
     from dialogue.referee.program import Program

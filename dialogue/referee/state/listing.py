@@ -18,8 +18,8 @@ from dialogue.core.names import nearest
 from dialogue.core.protocol import SPEAKER, Locution, Rules
 from dialogue.core.search import Branch, Goal, bound_by, solve, solve_with_holes
 from dialogue.core.values import plain, reader
-from dialogue.referee import views
-from dialogue.referee.options import Hole, LegalMove
+from dialogue.referee.state import views
+from dialogue.referee.state.legal_moves import Hole, LegalMove
 
 if TYPE_CHECKING:
     from dialogue.referee.program import Program, Search
@@ -64,14 +64,14 @@ class Listing:
             for row in _distinct(way.search(referee, start, some)):
                 values = start | dict(zip(way.found, row, strict=True))
                 if (fields := self._fields(referee, locution, way, values, some)) is not None:
-                    guests = way.holds_agents and referee._participants
+                    guests = way.holds_agents and referee.members
                     yield LegalMove(fields, locution, ("participants",) * bool(guests) + way.provided)
 
     def _fields(
         self, referee: "Referee", locution: Locution, way: _Way, values: dict[str, Any], some: Rows
     ) -> dict[str, Any] | None:
         fields: dict[str, Any] = {"speaker": None, "locution": locution.name}
-        members = referee._participants
+        members = referee.members
         for name, type, names_agents in way.fields:
             if limits := way.holes.get(name):
                 hole = self._hole(referee, limits, values, some)
@@ -91,7 +91,7 @@ class Listing:
             row[0] for search in limits.excluded for row in search(referee, values, some)
         )
         keys: dict[str, Any] = {}
-        choices = referee._setting.participants if type == t.AGENT else t.values_of(type, 0)
+        choices = referee.setting.participants if type == t.AGENT else t.values_of(type, 0)
         if isinstance(type, t.Ints):
             lows = [evaluate(bound, referee, values) or 0 for bound in limits.lows]
             highs = [evaluate(bound, referee, values) or 0 for bound in limits.highs]
@@ -205,7 +205,7 @@ def filled(move: LegalMove, values: Mapping[str, Iterable[Any]]) -> Iterator[Leg
     for chosen in product(*choices.values()):
         fields = move | dict(zip(choices, chosen, strict=True))
         yield LegalMove(
-            {name: v for name, v in fields.items() if v is not None}, move._locution, move.provided
+            {name: v for name, v in fields.items() if v is not None}, move.locution, move.provided
         )
 
 

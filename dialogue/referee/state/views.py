@@ -17,7 +17,7 @@ if TYPE_CHECKING:
 def audience(referee: "Referee", viewers: Viewers, values: dict[str, Any]) -> set[str] | None:
     if viewers is None:
         return None
-    evaluate = referee._program.evaluate
+    evaluate = referee.program.evaluate
     return {agent for each in viewers for agent in t.agents_in(evaluate(each, referee, values), each.type)}
 
 
@@ -31,9 +31,9 @@ def sees_row(referee: "Referee", agent: str | None, store: Store, row: Row) -> b
 
 def hidden_from(referee: "Referee", agent: str | None) -> frozenset[str]:
     """The stores and variables of which the agent may not see everything."""
-    rules = referee._program.rules
+    rules = referee.program.rules
     hidden = set()
-    for name in referee._program.private:
+    for name in referee.program.private:
         viewers = (rules.stores.get(name) or rules.variables[name]).seen_by or ()
         if agent not in (audience(referee, tuple(each for each in viewers if not x.free(each)), {}) or ()):
             hidden.add(name)
@@ -57,14 +57,14 @@ def gives_away(rules: Rules, condition: Expr, hidden: frozenset[str], to_speaker
 
 
 def outcome(referee: "Referee", hidden: frozenset[str]) -> dict[str, Any]:
-    ending = referee._ending()
+    ending = referee.ending()
     details = (each for each in (ending.details if ending else ()) if hidden.isdisjoint(x.reads(each[1])))
-    return {"outcome": ending and ending.outcome, "details": {k: referee._plain(v) for k, v in details}}
+    return {"outcome": ending and ending.outcome, "details": {k: referee.plain_value(v) for k, v in details}}
 
 
 def state(referee: "Referee", viewer: str | None) -> dict[str, Any]:
     """As JSON data. Everyone learns that a dialogue is over, but whether it may stop can be a secret."""
-    rules = referee._program.rules
+    rules = referee.program.rules
     hidden = frozenset[str]() if viewer is None else hidden_from(referee, viewer)
     known = referee.status == Status.OVER or hidden.isdisjoint(x.reads(rules.may_stop))
     stores = (each for each in rules.stores.values() if each.kind != "obligation" and each.name != IDS)
@@ -73,7 +73,7 @@ def state(referee: "Referee", viewer: str | None) -> dict[str, Any]:
         **(outcome(referee, hidden) if known else {"outcome": None, "details": {}}),
         "variables": referee.variables(viewer),
         "stores": {
-            each.name: [plain_row(each, row) for row in referee._seen(each, viewer)] for each in stores
+            each.name: [plain_row(each, row) for row in referee.rows_seen(each, viewer)] for each in stores
         },
         "obligations": referee.obligations(viewer),
     }

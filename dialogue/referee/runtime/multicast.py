@@ -11,8 +11,8 @@ from dialogue.core.values import absent
 from dialogue.referee.verdict import Verdict
 
 if TYPE_CHECKING:
-    from dialogue.referee.form import Form
     from dialogue.referee.referee import Referee
+    from dialogue.referee.runtime.form import Form
 
 APART = Verdict(False, "form", "submit each of its utterances.")
 """The answer where the setting is `piecemeal`."""
@@ -35,17 +35,17 @@ def utterances(form: "Form", move: Mapping[Any, Any]) -> list[dict[str, Any]] | 
 
 def together(referee: "Referee", parts: list[dict[str, Any]], number: int, apply: bool) -> Verdict:
     """All are made, or none is. They count as one move."""
-    if referee._setting.piecemeal:
+    if referee.setting.piecemeal:
         return APART
-    layout, verdicts = referee._program.layout, []
+    layout, verdicts = referee.program.layout, []
     trial = layout.copy(referee)
     for each in parts:
-        verdicts.append(verdict := trial.submit(each, number or referee._moves + 1))
+        verdicts.append(verdict := trial.submit(each, number or referee.move_count + 1))
         if not verdict.ok:  # what would be legal after the earlier ones is not legal now
             alone = referee.check(each)
             return replace(verdict, legal_now="") if alone.ok else alone
     if apply:
-        trial._moves = min(trial._moves, referee._moves + 1)
+        trial.move_count = min(trial.move_count, referee.move_count + 1)
         layout.adopt(referee, trial)
     unchecked = tuple(dict.fromkeys(rule for each in verdicts for rule in each.unchecked))
     return replace(max(verdicts, key=lambda each: each.late), unchecked=unchecked)

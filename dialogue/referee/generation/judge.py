@@ -14,16 +14,17 @@ from dialogue.core import types as t
 from dialogue.core.expressions import Local
 from dialogue.core.protocol import MOVE_TIME, Change, Guard, Locution
 from dialogue.core.values import reader
-from dialogue.referee import pyast, refusals
-from dialogue.referee.effects import Effects
-from dialogue.referee.form import Tidy
-from dialogue.referee.pyast import Code, expression, statements
+from dialogue.referee.generation import pyast
+from dialogue.referee.generation.effects import Effects
+from dialogue.referee.generation.pyast import Code, expression, statements
+from dialogue.referee.generation.translate import Names, Translator
+from dialogue.referee.runtime import refusals
+from dialogue.referee.runtime.form import Tidy
 from dialogue.referee.setting import HostFailed, NotSupplied
-from dialogue.referee.translate import Names, Translator
 from dialogue.referee.verdict import LEGAL, Verdict
 
 if TYPE_CHECKING:
-    from dialogue.referee.packing import Packing
+    from dialogue.referee.generation.packing import Packing
     from dialogue.referee.program import Program
 
 _FRAME = """
@@ -111,7 +112,7 @@ class _Branch:
         code += before
         if apply:
             effects = Effects(self.python, self.locution, self.names)
-            counting = statements("self._moves += 1") if self.program.rules.obligations else []
+            counting = statements("self.move_count += 1") if self.program.rules.obligations else []
             code += self._settling() + effects.before + counting + effects.apply
         return code + statements("return A", A=verdict)
 
@@ -189,15 +190,11 @@ class _Branch:
         tests = []
         for local in self.locution.locals:
             if t.AGENT in (t.present(local.type), t.item_of(local.type)):
-                test = (
-                    "not self._participants.issuperset(A)"
-                    if t.item_of(local.type)
-                    else "A not in self._participants"
-                )
+                test = "not self.members.issuperset(A)" if t.item_of(local.type) else "A not in self.members"
                 test = f"A is not None and {test}" if isinstance(local.type, t.Maybe) else test
                 tests.append(expression(test, A=self.names[local.name]))
         outside = ast.BoolOp(ast.Or(), tests) if len(tests) > 1 else tests[0]
-        return statements("if self._participants and A: return B", A=outside, B=self._call(refusals.outsider))
+        return statements("if self.members and A: return B", A=outside, B=self._call(refusals.outsider))
 
     def _guards(self, worded: bool) -> Code:
         code = statements("unchecked = ()") if self.asks_host else []
@@ -270,12 +267,12 @@ class _Branch:
         for change in sorted(changes, key=lambda each: each.kind != "meet"):
             if stores[change.store].deadlines:
                 calls += statements(
-                    "self._setting.settling(self, STORE, ROWS, MET)",
+                    "self.setting.settling(self, STORE, ROWS, MET)",
                     STORE=self.constant(stores[change.store]),
                     ROWS=self.python.found(change.binders, change.condition, change.args, self.names),
                     MET=self.constant(change.kind == "meet"),
                 )
-        return statements("if self._setting.settling: BODY", BODY=calls) if calls else []
+        return statements("if self.setting.settling: BODY", BODY=calls) if calls else []
 
     def _call(self, function: Callable[..., Verdict], *more: Any) -> ast.Call:
         fields = ast.Dict([self.constant(name) for name in self.names], list(self.names.values()))

@@ -9,8 +9,9 @@ from dialogue.core.expressions import Local
 from dialogue.core.names import listed
 from dialogue.core.protocol import OPENED, Guard, Locution, Parameter, Store, Timing
 from dialogue.core.types import Row
-from dialogue.referee import views, wording
-from dialogue.referee.layout import Opener
+from dialogue.referee.presentation import wording
+from dialogue.referee.state import views
+from dialogue.referee.state.layout import Opener
 from dialogue.referee.verdict import LEGAL, Verdict
 
 if TYPE_CHECKING:
@@ -25,7 +26,7 @@ def refuse(referee: "Referee", speaker: str | None, rule: str, reason: str) -> V
 
 def broken(referee: "Referee", locution: Locution, move: Values, guard: Guard) -> Verdict:
     if guard.owed:
-        reason = _first(referee, move["speaker"], referee._program.rules.stores[guard.owed[0]], guard.owed[1])
+        reason = _first(referee, move["speaker"], referee.program.rules.stores[guard.owed[0]], guard.owed[1])
     else:
         reason = wording.say(referee, guard.reason, move)
     return refuse(referee, move["speaker"], guard.rule, reason)
@@ -48,8 +49,8 @@ def missing(referee: "Referee", locution: Locution, move: Values, parameter: Par
 
 def outsider(referee: "Referee", locution: Locution, move: Values) -> Verdict:
     agents = (agent for local in locution.locals for agent in t.agents_in(move[local.name], local.type))
-    strangers = sorted({agent for agent in agents if agent not in referee._participants})
-    members = wording.describe(referee._setting.participants, t.SeqOf(t.AGENT))
+    strangers = sorted({agent for agent in agents if agent not in referee.members})
+    members = wording.describe(referee.setting.participants, t.SeqOf(t.AGENT))
     reason = f"{listed((wording.describe(agent, t.AGENT) for agent in strangers), 'and')} "
     reason += f"{'is' if len(strangers) == 1 else 'are'} not among the participants {members}"
     return refuse(referee, move["speaker"], "participants", reason)
@@ -65,7 +66,7 @@ def accepted(
     """Judges the deadlines of the obligations that a legal move is about to meet."""
     rule, reason = None, ""
     for store, rows in met:
-        for row in (row for row in rows if row in referee._rows(store.name)):
+        for row in (row for row in rows if row in referee.rows(store.name)):
             for timing, due in timings(referee, store, row):
                 if timing.due is None:
                     continue
@@ -85,8 +86,8 @@ def accepted(
 
 def timings(referee: "Referee", store: Store, row: Row) -> list[tuple[Timing, int | None]]:
     """The timings that apply to an open obligation, each with its deadline, if it has one that is known."""
-    evaluate = referee._program.evaluate
-    values = views.columns(store, row) | {OPENED.name: Opener(*referee._rows(store.name)[row]).time}
+    evaluate = referee.program.evaluate
+    values = views.columns(store, row) | {OPENED.name: Opener(*referee.rows(store.name)[row]).time}
     return [
         (timing, evaluate(timing.due, referee, values) if timing.due else None)
         for timing in store.timings
@@ -96,10 +97,10 @@ def timings(referee: "Referee", store: Store, row: Row) -> list[tuple[Timing, in
 
 def _first(referee: "Referee", speaker: str, store: Store, timing: Timing) -> str:
     """Words the obligation that must be met before anything else: the speaker's own, if it has one."""
-    evaluate = referee._program.evaluate
+    evaluate = referee.program.evaluate
     rows = (
         row
-        for row in referee._rows(store.name)
+        for row in referee.rows(store.name)
         if evaluate(timing.condition, referee, views.columns(store, row))
     )
     visible = [row for row in islice(rows, 100) if views.sees_row(referee, speaker, store, row)]

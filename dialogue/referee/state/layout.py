@@ -94,7 +94,7 @@ class Layout:
         return twin
 
     def adopt(self, state: Any, other: Any) -> None:
-        for slot in (*type(other).__slots__, "_moves", "_participants", "_setting"):
+        for slot in (*type(other).__slots__, "move_count", "members", "setting"):
             setattr(state, slot, getattr(other, slot))
 
     def _is_single(self, store: Store) -> bool:

@@ -8,8 +8,8 @@ from dialogue.core.errors import DialogueError
 from dialogue.core.notation import excerpt
 from dialogue.core.protocol import BUILT_IN_RULES, IDS, Rules, Store
 from dialogue.core.values import plain
-from dialogue.referee import multicast
-from dialogue.referee.setting import read
+from dialogue.referee.runtime import multicast
+from dialogue.referee.state.arguments import read
 
 if TYPE_CHECKING:
     from dialogue.referee.referee import Referee
@@ -41,11 +41,11 @@ def stores(rules: Rules, saved: Mapping[str, Rows], openers: Mapping[str, Any]) 
 
 def impose(referee: "Referee", move: dict[str, Any], number: int) -> bool:
     """Applies a move that earlier rules accepted, unless more than the spec's own guards stand in its way."""
-    program = referee._program
+    program = referee.program
     for utterance in multicast.utterances(program.form, move) or [move]:
         if program.form.read(utterance) is None:
             return False
-        locution, values = referee._read(utterance)
+        locution, values = referee.read_move(utterance)
         built_in = (guard for guard in locution.guards if guard.owed or guard.rule in BUILT_IN_RULES)
         try:
             if not all(program.evaluate(guard.condition, referee, values) for guard in built_in):
@@ -54,7 +54,7 @@ def impose(referee: "Referee", move: dict[str, Any], number: int) -> bool:
             apply(referee, values, number)
         except (TypeError, LookupError):  # an effect relied on a guard to rule out none
             return False
-    referee._moves += bool(program.rules.obligations)
+    referee.move_count += bool(program.rules.obligations)
     return True
 
 

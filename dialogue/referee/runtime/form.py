@@ -13,7 +13,7 @@ from dialogue.core.names import ENVELOPE, field_key, fold, listed, misspells, ne
 from dialogue.core.notation import excerpt, write_value
 from dialogue.core.protocol import SPEAKER, Locution, Parameter, Rules
 from dialogue.core.values import absent, plain, read_text, reader
-from dialogue.referee import multicast, refusals
+from dialogue.referee.runtime import multicast, refusals
 from dialogue.referee.verdict import Verdict
 
 if TYPE_CHECKING:

@@ -12,9 +12,10 @@ from dialogue.core.names import listed
 from dialogue.core.notation import excerpt
 from dialogue.core.protocol import Rules
 from dialogue.core.values import plain
-from dialogue.referee import takeover
-from dialogue.referee.setting import Predicate, Setting, read, read_rows
-from dialogue.referee.views import plain_row
+from dialogue.referee.runtime import takeover
+from dialogue.referee.setting import Predicate, Setting
+from dialogue.referee.state.arguments import read, read_rows
+from dialogue.referee.state.views import plain_row
 
 if TYPE_CHECKING:
     from dialogue.referee.program import Program
@@ -35,21 +36,21 @@ class _Snapshot(msgspec.Struct, forbid_unknown_fields=True):
 
 
 def take(referee: "Referee") -> dict[str, Any]:
-    rules, participants = referee._program.rules, referee._setting.participants
+    rules, participants = referee.program.rules, referee.setting.participants
     return {
         "format": FORMAT,
         "protocol": rules.name,
         "fingerprint": rules.fingerprint,
         "participants": list(participants) if participants else None,
-        "moves": referee._moves,
+        "moves": referee.move_count,
         "variables": referee.variables(),
         "stores": {
-            name: [plain_row(store, row) for row in referee._rows(name)]
+            name: [plain_row(store, row) for row in referee.rows(name)]
             for name, store in rules.stores.items()
         },
         "openers": {
             store.name: [
-                [*opener, plain(time, t.TIME)] for *opener, time in referee._rows(store.name).values()
+                [*opener, plain(time, t.TIME)] for *opener, time in referee.rows(store.name).values()
             ]
             for store in rules.obligations
         },
@@ -120,7 +121,7 @@ def _setting(
 def _referee(program: "Program", snapshot: _Snapshot, setting: Setting) -> "Referee":
     rules, layout = program.rules, program.layout
     referee = program.referee(setting)
-    referee._moves = snapshot.moves
+    referee.move_count = snapshot.moves
     for name, raw in snapshot.variables.items():
         value = read(name, raw, rules.variables[name].type)
         setattr(referee, layout.slot[name], layout.mutable[name](value) if name in layout.mutable else value)

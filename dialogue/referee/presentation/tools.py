@@ -13,8 +13,8 @@ from dialogue.core import types as t
 from dialogue.core.expressions import Local
 from dialogue.core.names import field_key
 from dialogue.core.protocol import Locution, Rules
-from dialogue.referee.options import Hole, LegalMove
-from dialogue.referee.schema import Schema, distinct, of_type, unjudged
+from dialogue.referee.presentation.schema import Schema, distinct, of_type, unjudged
+from dialogue.referee.state.legal_moves import Hole, LegalMove
 
 _ENUM, _ENUM_TEXT = 100, 5_000  # values of one field, and their characters
 _ENUMS, _ENUMS_TEXT = 1_000, 100_000  # the same for a whole tool, within OpenAI's limits

@@ -7,7 +7,7 @@ from dialogue.core import expressions as x
 from dialogue.core import types as t
 from dialogue.core.protocol import Locution
 from dialogue.core.values import plain
-from dialogue.referee.options import Hole, LegalMove
+from dialogue.referee.state.legal_moves import Hole, LegalMove
 
 Schema: TypeAlias = dict[str, Any]
 _NOTES = ("conversation", "to", "id", "reply_to", "time")
@@ -47,7 +47,7 @@ def unjudged(locution: Locution) -> list[x.Local]:
 
 def _shapes(moves: list[LegalMove], loose: bool) -> list[Schema]:
     """Of one locution. What all its moves share is added once they have been merged."""
-    locution = moves[0]._locution
+    locution = moves[0].locution
     types = {each.name: each.type for each in locution.locals}
     shapes = _merged([_shape(move, types, loose) for move in moves])
     for shape in shapes:

@@ -11,9 +11,9 @@ from dialogue.core import expressions as x
 from dialogue.core.expressions import Expr
 from dialogue.core.protocol import SPEAKER, Assign, Change, Locution
 from dialogue.core.types import Row
-from dialogue.referee import pyast
-from dialogue.referee.pyast import Code, expression, statements
-from dialogue.referee.translate import Names, Translator, key_of
+from dialogue.referee.generation import pyast
+from dialogue.referee.generation.pyast import Code, expression, statements
+from dialogue.referee.generation.translate import Names, Translator, key_of
 
 _IN_PLACE = {
     "union": "A.update(B)",
@@ -74,7 +74,10 @@ class Effects:
         if change.kind != "add":
             code += statements("if A == ROW: A = None" if single else "A.pop(ROW, None)", A=store, ROW=row)
         elif python.layout.rules.stores[change.store].kind == "obligation":
-            number, time = expression("number or self._moves"), self.names.get("time", python.constant(None))
+            number, time = (
+                expression("number or self.move_count"),
+                self.names.get("time", python.constant(None)),
+            )
             opener = pyast.row([number, self.names[SPEAKER.name], python.constant(self.locution.name), time])
             template = "A = ROW\nSLOT = B" if single else "A.setdefault(ROW, B)"
             code += statements(template, A=store, ROW=row, B=opener, SLOT=pyast.slot(single or ""))

@@ -10,8 +10,8 @@ from dialogue.core.notation import printable, quoted, shortened, write_value
 from dialogue.core.protocol import Sentence, Store, Timing
 from dialogue.core.types import Row, Value
 from dialogue.core.values import ordered, plain
-from dialogue.referee import views
-from dialogue.referee.layout import Opener
+from dialogue.referee.state import views
+from dialogue.referee.state.layout import Opener
 
 if TYPE_CHECKING:
     from dialogue.referee.referee import Referee
@@ -44,7 +44,7 @@ def describe_row(row: Row, store: Store) -> str:
 
 
 def say(referee: "Referee", sentence: Sentence, values: dict[str, Any]) -> str:
-    evaluate = referee._program.evaluate
+    evaluate = referee.program.evaluate
     return "".join(
         printable(part) if isinstance(part, str) else describe(evaluate(part, referee, values), part.type)
         for part in sentence
@@ -57,7 +57,7 @@ def stop(text: str) -> str:
 
 def owed(referee: "Referee", store: Store, row: Row, timing: Timing | None, due: int | None = None) -> str:
     """What someone must do, and which move it stems from."""
-    program, values = referee._program, views.columns(store, row)
+    program, values = referee.program, views.columns(store, row)
     if timing and timing.reason:
         text = say(referee, timing.reason, values)
     else:
@@ -73,8 +73,8 @@ def owed(referee: "Referee", store: Store, row: Row, timing: Timing | None, due:
 
 
 def public_opener(referee: "Referee", store: Store, row: Row) -> Opener | None:
-    opener = Opener(*referee._rows(store.name)[row])
-    return opener if referee._program.rules.locutions[opener.locution].seen_by is None else None
+    opener = Opener(*referee.rows(store.name)[row])
+    return opener if referee.program.rules.locutions[opener.locution].seen_by is None else None
 
 
 def legal_now(referee: "Referee", agent: str | None, all_seeing: bool = False) -> str:
@@ -91,7 +91,7 @@ def legal_now(referee: "Referee", agent: str | None, all_seeing: bool = False) -
 
     for speaker in dict.fromkeys([agent, None]):
         if moves := list(
-            islice(referee._program.listing.moves(referee, speaker, hidden, newest), _MOVES_SHOWN + 1)
+            islice(referee.program.listing.moves(referee, speaker, hidden, newest), _MOVES_SHOWN + 1)
         ):
             speakers = [move["speaker"] for move in moves]
             one = isinstance(speakers[0], str) and speakers.count(speakers[0]) == len(speakers)

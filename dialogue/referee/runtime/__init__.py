@@ -1,0 +1,1 @@
+"""What a running referee calls on: untidy moves, refusals, multicasts and snapshots."""
