@@ -61,6 +61,9 @@ def run(port: int, bind: str, db: str, protocol: o.Many, host: o.Many) -> None:
     name = f"[{address}]" if ":" in address else address
     # Uvicorn raises its signal again once it has stopped, and SIGTERM would then skip the closing.
     signal.signal(signal.SIGTERM, signal.default_int_handler)
+    # Uvicorn does not handle SIGHUP. Under `nohup` it is ignored, and must stay so.
+    if sys.platform != "win32" and signal.getsignal(signal.SIGHUP) != signal.SIG_IGN:
+        signal.signal(signal.SIGHUP, lambda *_: signal.raise_signal(signal.SIGTERM))
     with suppress(KeyboardInterrupt), closing(front.journal):
         print(f"Listening on http://{name}:{port}", file=sys.stderr, flush=True)
         server.run([listener])

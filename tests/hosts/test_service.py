@@ -457,7 +457,7 @@ def test_only_a_loopback_name_starts_a_conversation_without_a_token(database, ho
     )
 
 
-@pytest.mark.parametrize("stop", [signal.SIGINT, signal.SIGTERM], ids=lambda stop: stop.name)
+@pytest.mark.parametrize("stop", [signal.SIGINT, signal.SIGTERM, signal.SIGHUP], ids=lambda stop: stop.name)
 def test_a_backup_and_the_file_of_a_stopped_server_each_hold_every_move(database, tmp_path, stop):
     file, backup, copied = (tmp_path / name for name in ("journal.db", "backup.db", "copy.db"))
     with servers(database, 1) as [(process, client)], closing(sqlite3.connect(file)) as other_user:
