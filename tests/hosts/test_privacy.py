@@ -117,6 +117,13 @@ LEAKS = {
         "bid through id",
     ),
     "a value that does not fit": (PURSE, "limit through bid"),
+    "a guard that tests something else": (f"{PURSE}  funded: limit > 0", "limit through bid"),
+    "a guard that is too weak": (f"{PURSE}  enough: amount <= limit + 1", "limit through bid"),
+    "a guard about another row": (
+        "fact funds(n: Int) seen by chair\nstore rest(n: 0..) seen by chair\n"
+        f"{BID}  some: exists n: funds(n) and amount <= n\n  add rest(n - amount) for n: funds(n)",
+        "funds through bid",
+    ),
     "a count that may overflow": (f"var n: 0..3 seen by chair\n{BID}  set n = n + 1", "n through bid"),
     "a private value makes a debt urgent": (
         FINE.format("  prompt: at once if amount > 9", ""),
@@ -139,6 +146,9 @@ SOUND = {
     "a guard": f"{SEALED}locution award(to: Agent) by chair\n  bidder: bids(to, _)",
     "an ending's detail": f"{LIMIT}var done: Bool\nextend begin\n  set done = true\nend up(limit) when done",
     "a guard that keeps a value within bounds": f"{PURSE}  enough: amount <= limit",
+    "a guard that keeps a count within bounds": (
+        f"var n: 0..3 seen by chair\n{BID}  room: n < 3\n  set n = n + 1"
+    ),
     "bounds that the speaker can see": PURSE.replace("(amount: Int)", "(amount: Int) by chair"),
     "a private count": f"var n: 0.. seen by chair\n{BID}  set n = n + 1",
     "an effect that keeps a value within bounds": (

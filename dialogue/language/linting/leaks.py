@@ -14,7 +14,6 @@ from msgspec import Struct
 from dialogue.core import expressions as x
 from dialogue.core.expressions import Expr
 from dialogue.core.protocol import (
-    BUILT_IN_RULES,
     ID,
     IDS,
     OUTCOME,
@@ -121,18 +120,20 @@ class _Search:
     def _bounds(self, locution: Locution) -> Iterator[Leak]:
         """A speaker who may choose values until one does not fit can work out what they were added to."""
         move = locution.name
-        own = [
-            guard.condition
-            for guard in locution.guards
-            if not guard.owed and guard.rule not in BUILT_IN_RULES
-        ]
+        others = [guard.condition for guard in locution.guards if guard.rule != "bounds"]
         bounds = [guard.condition for guard in locution.guards if guard.rule == "bounds"]
-        bounds = [fits for fits in bounds if can_hold(x.negate(fits), self.rules.stores)]
-        others = (guard.condition for guard in locution.guards if guard.rule != "bounds")
+        bounds = [fits for fits in bounds if self._can_fail(fits, others)]
         for secret in self._exposed(bounds, (SPEAKER,), (*self.cast, *others)):
-            if secret not in x.reads(*own):
-                cause = f"{secret} is private, but it decides whether {move} is refused under bounds"
-                yield Leak(secret, move, cause, move)
+            cause = f"{secret} is private, but it decides whether {move} is refused under bounds"
+            yield Leak(secret, move, cause, move)
+
+    def _can_fail(self, fits: Expr, guards: list[Expr]) -> bool:
+        """Whether a move that has passed the guards may still have a value that does not fit."""
+        secrets = x.reads(fits) & self.private
+        passed = [part for part in x.conjuncts(x.all_of(*guards)) if x.reads(part) & secrets]
+        # What two quantifiers bind may have one name, and would be taken for one value.
+        passed = [part for part in passed if not any(isinstance(each, x.Exists) for each in x.walk(part))]
+        return can_hold(x.all_of(x.negate(fits), *passed), self.rules.stores)
 
     def _holds_up(self, store: Store) -> bool:
         """Whether it is a private obligation for which everyone's moves, or the end, must wait."""

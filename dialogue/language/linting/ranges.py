@@ -1,7 +1,7 @@
 """Decides whether a condition can hold, from the types of its integers and the comparisons between them.
 
-It weighs two comparisons of sums at a time, and takes any other condition to be possible. So it may fail
-to see that a condition cannot hold, but never says so wrongly.
+It weighs two comparisons of sums at a time, and takes any other condition to be possible unless its
+negation stands beside it. So it may fail to see that a condition cannot hold, but never says so wrongly.
 """
 
 from collections import Counter
@@ -38,6 +38,8 @@ def _contradictory(parts: list[Expr], stores: Mapping[str, Store]) -> bool:
     types: dict[Expr, t.Type] = {}
     comparisons = []
     for part in parts:
+        if x.negate(part) in parts:
+            return True
         if isinstance(part, x.Holds):
             columns = stores[part.store].columns
             types |= {arg: column.type for arg, column in zip(part.args, columns, strict=True)}
