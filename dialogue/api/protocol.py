@@ -43,6 +43,8 @@ class Protocol:
         self.sources = compiled.sources
         self.files = ["-" if each.name == "<stdin>" else each.name for each in self.sources]
         self._reach = compiled.reach
+        self._spec = compiled.spec
+        self._versions: dict[str, Protocol | None] = {}
 
     @cached_property
     def program(self) -> Program:
@@ -67,6 +69,13 @@ class Protocol:
     ) -> Referee:
         """A referee in the state of the snapshot, which is of these rules or of some that they take over."""
         return snapshots.restore(self.program, snapshot, hosts)
+
+    def _earlier(self, fingerprint: str) -> "Protocol | None":
+        """This protocol as it was under that fingerprint, if only bundled specs have changed since."""
+        if fingerprint not in self._versions:
+            compiled = compiler.compile_earlier(self._spec, fingerprint)
+            self._versions[fingerprint] = None if compiled is None else Protocol(compiled)
+        return self._versions[fingerprint]
 
     def check(
         self,

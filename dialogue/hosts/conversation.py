@@ -90,6 +90,10 @@ class Conversation:
         self._earlier = history.earlier
         if (fingerprint := history.start["fingerprint"]) != self.protocol.rules.fingerprint:
             self._earlier = [*history.earlier, fingerprint]
+            # Release 0.1.0 kept only the entries, so the rules of that time must say what they led to.
+            if history.reached is None and (then := self.protocol._earlier(fingerprint)):
+                unasked = dict.fromkeys(then.rules.hosts, _never_asked)
+                history.reached = Conversation.restore(then, snapshot, hosts=unasked)._position()
         self._began = self._time = self.active = history.time
         if reached := history.reached if self._earlier else None:
             self._referee = self.protocol.restore(reached.referee, hosts=self._answers.predicates())
@@ -226,11 +230,7 @@ class Conversation:
         with self.lock:
             history = History(FORMAT, self.id, self._began, self._start, self.entries, self._earlier)
             if self.entries:
-                events = [
-                    (event.kind, event.text, None if event.audience is None else sorted(event.audience))
-                    for event in self.log.events
-                ]
-                history.reached = Position(self._referee.snapshot(), events, self._public_moves)
+                history.reached = self._position()
             data: dict[str, Any] = json.loads(json.dumps(msgspec.to_builtins(history)))
             return data
 
@@ -262,6 +262,13 @@ class Conversation:
     def _begin(self, referee: Referee) -> None:
         self._referee, self._start = referee, referee.snapshot()
         self._ledger = Ledger(referee, self.id)
+
+    def _position(self) -> Position:
+        events = [
+            (event.kind, event.text, None if event.audience is None else sorted(event.audience))
+            for event in self.log.events
+        ]
+        return Position(self._referee.snapshot(), events, self._public_moves)
 
     def _rebuild(self, entries: list[Entry]) -> None:
         self._conclude()
@@ -423,6 +430,10 @@ def read_clock(clock: Clock) -> int:
     if type(now := clock()) is float and 0 <= now < 1e11:
         return round(now * SECOND)
     return int(read("the clock's time", float(now) if isinstance(now, int) else now, t.TIME))
+
+
+def _never_asked(*arguments: Any) -> bool:
+    raise DialogueError("a replay takes the host's answers from the entries")
 
 
 def _agent(name: str) -> str:

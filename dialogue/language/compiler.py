@@ -13,7 +13,7 @@ from dialogue.core.protocol import BUILT_IN_RULES, DIALOGUE_TYPES, IDS, Assign, 
 from dialogue.core.types import MOVE, Type
 from dialogue.language.diagnostics import Diagnostic, Diagnostics, Source, SpecError
 from dialogue.language.linting import lint
-from dialogue.language.loading import fingerprints, library
+from dialogue.language.loading import earlier, fingerprints, library
 from dialogue.language.lowering import (
     acts,
     attitudes,
@@ -42,6 +42,7 @@ class Compiled(Struct):
     reach: Callable[[str], Property]  # reads a further condition, in the spec's names
     sources: list[Source]
     types: dict[str, Type]
+    spec: Spec
 
 
 def compile_spec(source: Source, path: Path | None = None, root: Path | None = None) -> Compiled:
@@ -53,6 +54,12 @@ def compile_sources(sources: Iterable[Source]) -> Compiled:
     """From the `sources` of an earlier compilation."""
     diagnostics = Diagnostics()
     return _required(*_lower(library.regather(sources, diagnostics), diagnostics))
+
+
+def compile_earlier(spec: Spec, fingerprint: str) -> Compiled | None:
+    """The rules that the spec had under that fingerprint, if only bundled specs have changed since."""
+    then = earlier.with_fingerprint(spec, fingerprint) if spec.texts else None
+    return None if then is None else _required(*_lower(then, Diagnostics()))
 
 
 def analyse(source: Source, path: Path | None = None) -> list[Diagnostic]:
@@ -153,7 +160,7 @@ def _lower(
     if warn and header and not diagnostics.errors:
         lint.warn(symbols, rules, [signature.name for signature in found.values()], header)
     return None if diagnostics.errors else Compiled(
-        rules, properties.reach, library.sources(spec), symbols.types
+        rules, properties.reach, library.sources(spec), symbols.types, spec
     ), diagnostics.all()
 
 
@@ -182,7 +189,7 @@ def _dropped(symbols: Symbols, spec: Spec) -> set[str]:
         name for each in spec.declarations if each.head.kind == "drop" for name in each.head.items[0].items
     ]
     for name in dropped:
-        if name.text not in known:
+        if name.text not in known and not spec.only_rules:  # or it may be a property that was left out
             symbols.unknown(name, "rule", known)
     return {name.text for name in dropped}
 

@@ -7,11 +7,13 @@ from contextlib import closing
 from pathlib import Path
 
 import pytest
+from msgspec.structs import replace
 
 import dialogue
 from dialogue.hosts import Conversation
 from dialogue.hosts.service.desk import Desk
 from dialogue.hosts.service.journal import Journal
+from dialogue.language import compiler
 from dialogue.language.loading import editions, fingerprints, library
 from tests.helpers import move, play
 
@@ -54,6 +56,52 @@ def test_a_released_snapshot_opens_whole(name, saved):
     ]
     assert referee.legal_moves()
     assert protocol.restore(now).snapshot() == now
+
+
+@pytest.mark.parametrize("saved", stored("cancels.json"), ids=lambda saved: saved["protocol"])
+def test_a_released_conversation_keeps_the_past_that_its_own_rules_gave_it(saved):
+    name, then = saved["protocol"], saved["state"]
+    first = Conversation.restore(STORED / name if name.endswith(".dlg") else name, saved["snapshot"])
+    for conversation in (first, Conversation.restore(first.protocol, first.snapshot())):
+        now = conversation.state()
+        for part in ("status", "outcome", "details", "obligations"):
+            assert now[part] == then[part]
+        assert_holds(now["stores"], then["stores"])
+        assert [[event.kind, event.data] for event in conversation.events()] == saved["events"]
+
+
+def test_a_released_conversation_of_a_spec_with_a_host_and_a_dropped_lemma_is_replayed(write):
+    text = (
+        "protocol vetted extends fipa-request\ndrop one-state-each\nhost known(agent: Agent)\n"
+        "extend request\n  vetted: known(to)\n"
+    )
+    protocol = dialogue.load(write("vetted.dlg", text))
+    released = {**protocol._spec.texts, **fingerprints.editions()[0]}
+    then = protocol._earlier(fingerprints.fingerprint_in(released, protocol._spec.key))
+    start = then.referee(roles={"initiator": "a"}, hosts={"known": bool}).snapshot()
+    request = json.dumps(move("request", "a", to="b", content="go"))
+    entry = {"kind": "move", "time": 0, "data": request, "answers": {'["known", "b"]': True}}
+    snapshot = {"format": 1, "id": "c", "time": 0, "start": start, "entries": [entry]}
+    conversation = Conversation.restore(protocol, snapshot, hosts={"known": lambda agent: False})
+    assert conversation.submit(move("agree", "b")).ok
+    assert conversation.submit(move("request", "a", to="c", content="go")).rule == "vetted"
+
+
+@pytest.mark.parametrize("name", dialogue.protocols())
+def test_the_tokens_of_an_edition_give_the_same_rules_again(name):
+    def meaning(rules):
+        moves = rules.locutions.values()
+        return (
+            [(guard.rule, guard.condition) for each in moves for guard in each.guards],
+            [replace(effect, text="") for each in moves for effect in each.effects],
+            [replace(ending, text="") for ending in rules.endings],
+            [(store.name, store.columns, store.seen_by) for store in rules.stores.values()],
+            rules.fingerprint,
+        )
+
+    today = dialogue.load(name)
+    again = compiler.compile_earlier(replace(today._spec, files={}), today.rules.fingerprint)
+    assert meaning(again.rules) == meaning(today.rules)
 
 
 def test_a_released_conversation_opens_whole():

@@ -66,6 +66,7 @@ def test_what_is_new_starts_afresh():
         ([("total", "sum")], "value for .?total"),
         ([("var total: Int", "var total: 0..9")], "total is 80"),
         ([("var total: Int", "var total: Text"), ("total + amount", '"x"')], "total is 80"),
+        ([("var total: Int", "var total: Time?"), ("total + amount", "none")], "total is 80"),
         ([("Agent, amount: Int)", "Agent)"), ("(speaker, amount)", "(speaker)")], "a row of ordered"),
         ([("obligation", "store"), ("  met by settle\n", ""), ("oblige", "add")], "rows of pay"),
         ([("var total", "parameter vat: Int\nvar total")], "needs the parameter vat"),

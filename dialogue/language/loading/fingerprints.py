@@ -13,7 +13,7 @@ from pathlib import Path
 
 import msgspec
 
-from dialogue.language.parsing.syntax import Declaration, RuleText, Spec
+from dialogue.language.parsing.syntax import Declaration, Node, RuleText, Spec
 
 EDITIONS = Path(__file__).parents[2] / "specs" / "editions"
 _TOKEN = re.compile(r'"(?:[^"\\]|\\.)*"|\w+(?:-\w+)*|\S')
@@ -29,10 +29,18 @@ def fingerprint(spec: Spec) -> str:
 
 
 def tokens(declarations: Iterable[Declaration]) -> tuple[str, ...]:
-    """Each line that is a rule, with one space between its tokens."""
-    rules = (each for each in declarations if each.head.kind not in _NOT_RULES)
-    lines = (line.words for rule in rules for line in (rule.head, *rule.clauses))
-    return tuple(" ".join(_TOKEN.findall(line)) for line in lines)
+    """Each line that is a rule."""
+    rules = filter(is_rule, declarations)
+    return tuple(spaced(line) for rule in rules for line in (rule.head, *rule.clauses))
+
+
+def is_rule(declaration: Declaration) -> bool:
+    return declaration.head.kind not in _NOT_RULES
+
+
+def spaced(line: Node) -> str:
+    """With one space between its tokens."""
+    return " ".join(_TOKEN.findall(line.words))
 
 
 def declared(declarations: Iterable[Declaration]) -> frozenset[str]:
@@ -46,13 +54,13 @@ def taken_over(spec: Spec) -> frozenset[str]:
     found = set(declared(each for each in spec.declarations if each.head.place.source == spec.sources[-1]))
     for edition in editions():
         if _changed(spec, edition) and not not_taken_over(spec, edition):
-            found.add(_fingerprint_in({**spec.texts, **edition}, spec.key))
+            found.add(fingerprint_in({**spec.texts, **edition}, spec.key))
     return frozenset(found)
 
 
 def not_taken_over(spec: Spec, edition: Mapping[str, RuleText]) -> dict[str, str]:
     """The files that have changed since the edition and do not say so, with their fingerprints then."""
-    earlier = {name: _fingerprint_in(edition, name) for name in _changed(spec, edition)}
+    earlier = {name: fingerprint_in(edition, name) for name in _changed(spec, edition)}
     return {name: then for name, then in earlier.items() if then not in spec.takeovers[name]}
 
 
@@ -71,19 +79,19 @@ def _changed(spec: Spec, edition: Mapping[str, RuleText]) -> list[str]:
     return [name for name, text in spec.texts.items() if edition.get(name, text) != text]
 
 
-def _fingerprint_in(texts: Mapping[str, RuleText], key: str) -> str:
-    lineage = [texts[each] for each in _lineage(texts, key, set())]
-    embedded = {name: inner for text in lineage for name, inner in text.embeds.items()}
-    lines = [line for text in lineage for line in text.lines]
-    return _hashed([*lines, *(_fingerprint_in(texts, inner) for inner in embedded.values())])
+def fingerprint_in(texts: Mapping[str, RuleText], key: str) -> str:
+    files = [texts[each] for each in lineage(texts, key, set())]
+    embedded = {name: inner for text in files for name, inner in text.embeds.items()}
+    lines = [line for text in files for line in text.lines]
+    return _hashed([*lines, *(fingerprint_in(texts, inner) for inner in embedded.values())])
 
 
-def _lineage(texts: Mapping[str, RuleText], key: str, done: set[str]) -> Iterator[str]:
+def lineage(texts: Mapping[str, RuleText], key: str, done: set[str]) -> Iterator[str]:
     """Each file once, after those that it extends, as `library.gather` orders them."""
     done.add(key)
     for parent in texts[key].extends:
         if parent not in done:
-            yield from _lineage(texts, parent, done)
+            yield from lineage(texts, parent, done)
     yield key
 
 

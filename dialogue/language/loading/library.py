@@ -104,12 +104,14 @@ def gather(
             if number <= EMBEDDINGS and (found := _parent(inner, path, diagnostics, root)):
                 embedded = gather(read(found), found, diagnostics, root, embeddings)
                 whole.embedded[name.text] = embedded
+                whole.files |= embedded.files
                 whole.texts |= embedded.texts
                 whole.takeovers |= embedded.takeovers
                 embeds[name.text] = embedded.key
             else:
                 whole.broken.add("*")
         key = _key(path)
+        whole.files[key] = source
         whole.texts[key] = RuleText(fingerprints.tokens(spec.declarations), tuple(parents), embeds)
         whole.takeovers[key] = fingerprints.declared(spec.declarations)
         _join(whole, spec, source)

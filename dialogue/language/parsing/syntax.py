@@ -55,8 +55,10 @@ class Spec(Struct):
     sources: list[Source] = []  # each after those that it extends
     embedded: dict[str, "Spec"] = {}
     key: str = ""  # of the main file: a bundled spec's name, or a path
+    files: dict[str, Source] = {}  # by their keys, those of embedded specs too
     texts: dict[str, RuleText] = {}  # of each file, by its key
     takeovers: dict[str, frozenset[str]] = {}  # the fingerprints that each file takes over from
+    only_rules: bool = False  # whether all that is no part of its fingerprint was left out
 
 
 _QUOTED = r'"(?:[^"\\\n]|\\.)*"|`[^`]*`'
