@@ -8,6 +8,7 @@ from dialogue.core.mechanisms import Machine
 from dialogue.core.names import fold
 from dialogue.core.types import Row
 from dialogue.core.values import plain
+from dialogue.referee.presentation.obligations import OpenObligation
 from dialogue.referee.referee import Referee
 from dialogue.referee.state.legal_moves import LegalMove
 from dialogue.referee.verdict import Status, Verdict
@@ -62,7 +63,7 @@ class View:
     def variables(self) -> dict[str, Any]:
         return self._referee.variables(self.agent)
 
-    def obligations(self) -> list[dict[str, Any]]:
+    def obligations(self) -> list[OpenObligation]:
         return self._referee.obligations(self.agent)
 
     def legal_moves(self) -> list[LegalMove]:

@@ -11,9 +11,9 @@ from dialogue.core.errors import DialogueError, extra
 from dialogue.language import compiler
 from dialogue.language.diagnostics import Diagnostic
 from dialogue.language.loading import library
+from dialogue.referee import restoring
 from dialogue.referee.program import Program
 from dialogue.referee.referee import Referee
-from dialogue.referee.runtime import snapshots
 from dialogue.referee.setting import Predicate, Setting
 from dialogue.referee.state.arguments import read_participants
 from dialogue.referee.verdict import Verdict
@@ -68,7 +68,7 @@ class Protocol:
         self, snapshot: Mapping[str, Any], *, hosts: Mapping[str, Predicate] | None = None
     ) -> Referee:
         """A referee in the state of the snapshot, which is of these rules or of some that they take over."""
-        return snapshots.restore(self.program, snapshot, hosts)
+        return restoring.restore(self.program, snapshot, hosts)
 
     def _earlier(self, fingerprint: str) -> "Protocol | None":
         """This protocol as it was under that fingerprint, if only bundled specs have changed since."""

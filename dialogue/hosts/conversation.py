@@ -31,11 +31,11 @@ from dialogue.hosts.ledger import Ledger
 from dialogue.hosts.limits import Limits
 from dialogue.hosts.privacy import require_no_leaks
 from dialogue.hosts.utterances import Unheard
-from dialogue.referee.presentation import schema
+from dialogue.referee import restoring
+from dialogue.referee.presentation import schema, summary
 from dialogue.referee.referee import Referee
-from dialogue.referee.runtime import multicast, takeover
+from dialogue.referee.runtime import multicast
 from dialogue.referee.setting import Predicate
-from dialogue.referee.state import views
 from dialogue.referee.state.arguments import by_name, read
 from dialogue.referee.state.legal_moves import LegalMove
 from dialogue.referee.verdict import Status, Verdict
@@ -188,7 +188,7 @@ class Conversation:
 
     def state(self, viewer: str | None = None) -> dict[str, Any]:
         with self.lock:
-            state = views.state(self._referee, None if viewer is None else _agent(viewer))
+            state = summary.of_state(self._referee, None if viewer is None else _agent(viewer))
             if self._outcome:
                 ending = json.loads(self._outcome)
                 # The referee knows which details this viewer may see, if it is the referee's own ending.
@@ -409,11 +409,11 @@ class Conversation:
 
     def _impose(self, move: dict[str, Any], number: int) -> bool:
         """A move that earlier rules accepted has happened, even if today's guards would refuse it."""
-        return bool(self._earlier) and takeover.impose(self._referee, move, number)
+        return bool(self._earlier) and restoring.impose(self._referee, move, number)
 
     def _conclude(self) -> None:
         if self._referee.status == Status.OVER:
-            self._end(json.dumps(views.outcome(self._referee, frozenset(self.protocol.program.private))))
+            self._end(json.dumps(summary.of_outcome(self._referee, frozenset(self.protocol.program.private))))
 
     def _end(self, outcome: str) -> None:
         self._outcome = outcome

@@ -10,8 +10,8 @@ from dialogue.core.protocol import Store
 from dialogue.core.types import Row
 from dialogue.hosts.events import Event, Kind
 from dialogue.referee.referee import Referee
-from dialogue.referee.runtime import refusals
 from dialogue.referee.state import views
+from dialogue.referee.state.inspection import columns, earliest_deadline
 
 
 class _Debt(NamedTuple):
@@ -75,10 +75,10 @@ class Ledger:
     def _debt(self, store: Store, row: Row, opener: Any) -> _Debt:
         referee = self._referee
         text = json.dumps(referee.describe_obligation(store, row, discreet=True))
-        due = min((due for _, due in refusals.timings(referee, store, row) if due is not None), default=None)
+        due = earliest_deadline(referee.timings(store, row))
         return _Debt(opener, text, due)
 
     def _event(self, kind: Kind, store: Store, row: Row, debt: _Debt) -> Event:
         """For those who may see the row now, who need not be those who saw it opened."""
-        seers = views.audience(self._referee, store.seen_by, views.columns(store, row))
+        seers = views.audience(self._referee, store.seen_by, columns(store, row))
         return Event(kind, self._conversation, debt.text, None if seers is None else frozenset(seers))

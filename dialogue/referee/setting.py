@@ -14,20 +14,13 @@ from dialogue.core.terms import parts
 from dialogue.core.types import Row, Value
 from dialogue.core.values import plain
 from dialogue.referee.presentation import wording
+from dialogue.referee.runtime.predicates import HostFailed, NotSupplied
 from dialogue.referee.state.arguments import by_name, read, read_facts, read_participants
 
 if TYPE_CHECKING:
     from dialogue.referee.program import Program
 
 Predicate = Callable[..., bool]
-
-
-class NotSupplied(Exception):
-    """A guard asked a host predicate that the setting was allowed to go without."""
-
-
-class HostFailed(Exception):
-    pass
 
 
 class SettingKeywords(TypedDict, total=False):

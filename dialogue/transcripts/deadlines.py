@@ -15,8 +15,6 @@ from dialogue.core.times import UNITS, read_time, write_time
 from dialogue.core.types import Row
 from dialogue.referee.presentation import wording
 from dialogue.referee.referee import Referee
-from dialogue.referee.runtime import refusals
-from dialogue.referee.state.layout import Opener
 from dialogue.transcripts.dates import is_day
 
 
@@ -69,7 +67,7 @@ class Deadlines:
                     self._met.add((store.name, row))
                 if met and not self._is_day and self._now is not None and self._now == self._latest(referee):
                     continue  # the times are in order, and the referee judges the answer
-                for timing, due in refusals.timings(referee, store, row):
+                for timing, due in referee.timings(store, row):
                     if timing.due and (outcome := self._settled(referee, store, row, timing, due, met)):
                         self.outcomes.append(outcome)
 
@@ -88,7 +86,7 @@ class Deadlines:
         waiting = self._waiting.pop(referee, None)
         for store in self._stores:
             for row in () if store.lapses else referee.rows(store.name):
-                for timing, due in refusals.timings(referee, store, row):
+                for timing, due in referee.timings(store, row):
                     if waiting and due is not None and latest is not None and due < latest:
                         message = _silence(referee, store, row, timing, due, "the log goes on until", latest)
                         yield waiting.last, Outcome("missed", timing.rule, message)
@@ -101,7 +99,7 @@ class Deadlines:
         if store.lapses and not met:
             return None
         now, latest = self._now, self._latest(referee)
-        opener = Opener(*referee.rows(store.name)[row])
+        opener = referee.opener(store, row)
         if self._is_day and now is not None and due is not None and now < due < now + UNITS["d"]:
             return Outcome("time", timing.rule)  # the deadline falls during that day
         until = None if now is None else now + (UNITS["d"] - 1) * self._is_day

@@ -4,6 +4,8 @@ from typing import Any
 
 from msgspec import Struct
 
+from dialogue.referee.presentation.obligations import OpenObligation
+
 
 class Violation(Struct):
     file: str
@@ -32,7 +34,7 @@ class Unfinished(Struct):
     file: str
     conversation: str | None
     protocol: str
-    obligations: list[dict[str, Any]]
+    obligations: list[OpenObligation]
     message: str
 
 

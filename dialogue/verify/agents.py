@@ -17,8 +17,8 @@ from dialogue.core.mechanisms import OTHERS, Machine, Place
 from dialogue.core.names import listed
 from dialogue.core.properties import Claims, Fairness
 from dialogue.core.protocol import SPEAKER, Change, Guard, Locution, Parameter, Rules, Store
+from dialogue.referee import restoring
 from dialogue.referee.program import Program
-from dialogue.referee.runtime import snapshots
 from dialogue.verify.actions import actions
 from dialogue.verify.instance import Instance
 from dialogue.verify.start import Start, from_referee
@@ -43,7 +43,7 @@ def with_agents(
     snapshot: dict[str, Any] = start.referee(program, {}).snapshot() | {"participants": list(agents)}
     snapshot["stores"] |= {_store(place): [] for place in machine.slots}
     snapshot["stores"][_store(machine.start)] = [[agent] for agent in agents]
-    referee = snapshots.restore(whole, snapshot, None, without_hosts=True)
+    referee = restoring.restore(whole, snapshot, None, without_hosts=True)
     return whole, from_referee(referee), {"Agent": instance.sizes["Agent"], **sizes}
 
 

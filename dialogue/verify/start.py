@@ -12,10 +12,10 @@ from dialogue.core.names import listed
 from dialogue.core.protocol import Rules
 from dialogue.core.types import Row, Type, Value
 from dialogue.core.values import plain
+from dialogue.referee import restoring
 from dialogue.referee.presentation.wording import describe
 from dialogue.referee.program import Program
 from dialogue.referee.referee import Referee
-from dialogue.referee.runtime import snapshots
 from dialogue.referee.setting import Setting, require, require_cast
 from dialogue.referee.state.arguments import by_name, read, read_facts, read_participants
 
@@ -77,7 +77,7 @@ class Start(Struct):
     def referee(self, program: Program, choice: Choice, vetted: bool = False) -> Referee:
         """It lets pass whatever only a host could refuse. If `vetted`, it does not test `require`."""
         if self.snapshot:
-            return snapshots.restore(program, self.snapshot, None, without_hosts=True)
+            return restoring.restore(program, self.snapshot, None, without_hosts=True)
         given = self.setting(program.rules, choice)
         return program.referee(Setting(program, **given, without_hosts=True, vetted=vetted))
 

@@ -5,9 +5,9 @@ goes to the form, which tidies the move and comes back, or refuses it.
 """
 
 import ast
-from collections.abc import Callable
+from collections.abc import Callable, Mapping
 from itertools import groupby
-from typing import TYPE_CHECKING, Any
+from typing import Any
 
 from dialogue.core import expressions as x
 from dialogue.core import types as t
@@ -15,17 +15,14 @@ from dialogue.core.expressions import Local
 from dialogue.core.protocol import MOVE_TIME, Change, Guard, Locution
 from dialogue.core.values import reader
 from dialogue.referee.generation import pyast
+from dialogue.referee.generation.compiled import CompiledRules
 from dialogue.referee.generation.effects import Effects
 from dialogue.referee.generation.pyast import Code, expression, statements
 from dialogue.referee.generation.translate import Names, Translator
-from dialogue.referee.runtime import refusals
+from dialogue.referee.runtime import refusals, untidy
 from dialogue.referee.runtime.form import Tidy
-from dialogue.referee.setting import HostFailed, NotSupplied
+from dialogue.referee.runtime.predicates import HostFailed, NotSupplied
 from dialogue.referee.verdict import LEGAL, Verdict
-
-if TYPE_CHECKING:
-    from dialogue.referee.generation.packing import Packing
-    from dialogue.referee.program import Program
 
 _FRAME = """
 try:
@@ -66,23 +63,40 @@ except HOST_FAILED as failure:
 _SMALL = 2**30 - 1  # Python compares integers of one digit fastest
 
 
-def generate(
-    program: "Program", apply: bool, packing: "Packing | None" = None, worded: bool = True
-) -> Callable[..., Verdict]:
-    """The function takes a mapping, or with `packing` one of its structs."""
+def generate(program: CompiledRules, apply: bool, worded: bool = True) -> Callable[..., Verdict]:
+    """`submit`, or without `apply`, `check`. Without `worded`, a guard's refusal has only its rule."""
     python = Translator(program.layout)
-    if packing:
-        retry = expression("self.submit(F(move), number)", F=python.constant(packing.unpack))
-    else:
-        method = python.constant("submit" if apply else "check")
-        retry = expression(
-            "F(self, move, number, METHOD)", F=python.constant(program.form.retry), METHOD=method
-        )
+    retry = expression(
+        "RETRY(FORM, self, move, number, APPLY)",
+        RETRY=python.constant(untidy.retry),
+        FORM=python.constant(program.form),
+        APPLY=python.constant(apply),
+    )
+    return _function(program, python, None, retry, apply, worded)
+
+
+def generate_for_structs(
+    program: CompiledRules, attributes: Mapping[str, str], unpack: Callable[[Any], dict[str, Any]]
+) -> Callable[..., Verdict]:
+    """`submit` for structs that have these attributes for their fields. `unpack` turns one into a mapping."""
+    python = Translator(program.layout)
+    retry = expression("self.submit(UNPACK(move), number)", UNPACK=python.constant(unpack))
+    return _function(program, python, attributes, retry, apply=True, worded=True)
+
+
+def _function(
+    program: CompiledRules,
+    python: Translator,
+    attributes: Mapping[str, str] | None,
+    retry: ast.expr,
+    apply: bool,
+    worded: bool,
+) -> Callable[..., Verdict]:
     branches: Code = []
     for locution in program.rules.locutions.values():
-        body = _Branch(program, python, locution, packing).code(retry, apply, worded)
+        body = _Branch(program, python, locution, attributes).code(retry, apply, worded)
         branches += statements("if locution is A: BODY", A=python.constant(locution), BODY=body)
-    spellings, locution_name = python.constant(program.form.spellings), _raw("locution", True, packing)
+    spellings, locution_name = python.constant(program.form.spellings), _raw("locution", True, attributes)
     body = statements(_FRAME, SPELLINGS=spellings, LOCUTION=locution_name, BRANCHES=branches, RETRY=retry)
     function: Callable[..., Verdict] = python.module.compile(
         python.module.function("self, move, number=0", body)
@@ -90,18 +104,22 @@ def generate(
     return function
 
 
-def _raw(field: str, required: bool, packing: "Packing | None") -> ast.expr:
-    if packing is None:
+def _raw(field: str, required: bool, attributes: Mapping[str, str] | None) -> ast.expr:
+    if attributes is None:
         return expression("move[KEY]" if required else "move.get(KEY)", KEY=ast.Constant(field))
-    attribute = packing.attributes.get(field)
+    attribute = attributes.get(field)
     return ast.Attribute(pyast.name("move"), attribute, ast.Load()) if attribute else ast.Constant(None)
 
 
 class _Branch:
     def __init__(
-        self, program: "Program", python: Translator, locution: Locution, packing: "Packing | None"
+        self,
+        program: CompiledRules,
+        python: Translator,
+        locution: Locution,
+        attributes: Mapping[str, str] | None,
     ) -> None:
-        self.program, self.python, self.locution, self.packing = program, python, locution, packing
+        self.program, self.python, self.locution, self.attributes = program, python, locution, attributes
         self.constant = python.constant
         self.names: Names = {local.name: pyast.name(f"p{n}") for n, local in enumerate(locution.locals)}
         self.asks_host = any(x.asks_host(guard.condition) for guard in locution.guards)
@@ -122,10 +140,12 @@ class _Branch:
         required = [speaker, *(each.local for each in parameters if each.required)]
         optional = [each.local for each in parameters if not each.required]
         rest = [line for local in optional for line in self._field(local, required=False)]
-        if self.packing:
-            for field in self.packing.attributes:
+        if self.attributes:
+            for field in self.attributes:
                 if not self.program.form.is_plain(self.locution, field):
-                    rest += statements("if A is not None: raise KeyError", A=_raw(field, False, self.packing))
+                    rest += statements(
+                        "if A is not None: raise KeyError", A=_raw(field, False, self.attributes)
+                    )
         else:
             rest = statements(
                 _REST_OF_MAPPING,
@@ -150,7 +170,7 @@ class _Branch:
         """Takes a value that is plainly fine as it is, and leaves the rest to its reader."""
         type = t.present(local.type)
         parts = {"A": self.names[local.name], "READ": self.constant(reader(type))}
-        raw = _raw(local.name, required, self.packing)
+        raw = _raw(local.name, required, self.attributes)
         match type:
             case t.AGENT:
                 template = "try: A = AGENTS[RAW]\nexcept KeyError: A = READ(RAW)"
@@ -170,7 +190,9 @@ class _Branch:
                 template = "A = READ(RAW)"
         if required:
             return statements(template, RAW=raw, **parts)
-        body = statements(template, RAW=parts["A"], **parts) + statements("" if self.packing else "size -= 1")
+        body = statements(template, RAW=parts["A"], **parts) + statements(
+            "" if self.attributes else "size -= 1"
+        )
         return statements("A = RAW\nif A is not None: BODY", RAW=raw, BODY=body, **parts)
 
     def _defaults(self) -> Code:

@@ -2,14 +2,12 @@
 
 import re
 from collections.abc import Mapping
-from typing import TYPE_CHECKING, Any
+from typing import Any
 
 import msgspec
 
 from dialogue.referee.generation import judge
-
-if TYPE_CHECKING:
-    from dialogue.referee.program import Program
+from dialogue.referee.generation.compiled import CompiledRules
 
 _MOST_FIELDS = 50
 
@@ -17,7 +15,7 @@ _MOST_FIELDS = 50
 class Packing:
     """A struct with exactly these fields, and the same `submit` generated again to read it."""
 
-    def __init__(self, program: "Program", spelling: Mapping[str, str]) -> None:
+    def __init__(self, program: CompiledRules, spelling: Mapping[str, str]) -> None:
         """`spelling` has the usual name for each field, by its name in the log."""
         self.attributes = {usual: f"f{n}" for n, usual in enumerate(spelling.values())}
         self.attributes |= {name: name for name in ("conversation", "speaker", "locution")}  # read by name
@@ -29,7 +27,7 @@ class Packing:
             omit_defaults=True,
             gc=False,
         )
-        self.submit = judge.generate(program, apply=True, packing=self)
+        self.submit = judge.generate_for_structs(program, self.attributes, self.unpack)
 
     @staticmethod
     def suits(spelling: Mapping[str, str]) -> bool:

@@ -2,7 +2,7 @@
 
 from collections.abc import Iterable
 from itertools import islice
-from typing import TYPE_CHECKING, Any
+from typing import Any
 
 from dialogue.core import types as t
 from dialogue.core.names import listed
@@ -11,10 +11,8 @@ from dialogue.core.protocol import Sentence, Store, Timing
 from dialogue.core.types import Row, Value
 from dialogue.core.values import ordered, plain
 from dialogue.referee.state import views
+from dialogue.referee.state.inspection import DialogueState, columns
 from dialogue.referee.state.layout import Opener
-
-if TYPE_CHECKING:
-    from dialogue.referee.referee import Referee
 
 _MOVES_SHOWN = 6
 _ROWS_IN_ALL = 2_000
@@ -43,10 +41,10 @@ def describe_row(row: Row, store: Store) -> str:
     return f"({', '.join(describe(v, column.type) for v, column in zip(row, store.columns, strict=True))})"
 
 
-def say(referee: "Referee", sentence: Sentence, values: dict[str, Any]) -> str:
-    evaluate = referee.program.evaluate
+def say(state: DialogueState, sentence: Sentence, values: dict[str, Any]) -> str:
+    evaluate = state.program.evaluate
     return "".join(
-        printable(part) if isinstance(part, str) else describe(evaluate(part, referee, values), part.type)
+        printable(part) if isinstance(part, str) else describe(evaluate(part, state, values), part.type)
         for part in sentence
     )
 
@@ -55,31 +53,31 @@ def stop(text: str) -> str:
     return text if text.endswith((".", "?", "!")) else f"{text}."
 
 
-def owed(referee: "Referee", store: Store, row: Row, timing: Timing | None, due: int | None = None) -> str:
+def owed(state: DialogueState, store: Store, row: Row, timing: Timing | None, due: int | None = None) -> str:
     """What someone must do, and which move it stems from."""
-    program, values = referee.program, views.columns(store, row)
+    program, values = state.program, columns(store, row)
     if timing and timing.reason:
-        text = say(referee, timing.reason, values)
+        text = say(state, timing.reason, values)
     else:
-        debtor = store.debtor and program.evaluate(store.debtor, referee, values)
+        debtor = store.debtor and program.evaluate(store.debtor, state, values)
         about = ", ".join(describe(values[column.name], column.type) for column in store.columns[1:])
         text = f"{describe(debtor, t.AGENT) if debtor else f'the {row[0]}'} owes {store.name}"
         text += f"({about})" if about else ""
         text += f" {timing.kind}" if timing and timing.due is None else ""
         text += f", to be met by {listed(store.met_by)}" if store.met_by else ""
-    if opener := public_opener(referee, store, row):
+    if opener := public_opener(state, store, row):
         text += f" (since {describe(opener.speaker, t.AGENT)}'s {opener.locution} in move {opener.number})"
     return text if due is None else f"{text}, due at {describe(due, t.TIME)}"
 
 
-def public_opener(referee: "Referee", store: Store, row: Row) -> Opener | None:
-    opener = Opener(*referee.rows(store.name)[row])
-    return opener if referee.program.rules.locutions[opener.locution].seen_by is None else None
+def public_opener(state: DialogueState, store: Store, row: Row) -> Opener | None:
+    opener = state.opener(store, row)
+    return opener if state.program.rules.locutions[opener.locution].seen_by is None else None
 
 
-def legal_now(referee: "Referee", agent: str | None, all_seeing: bool = False) -> str:
+def legal_now(state: DialogueState, agent: str | None, all_seeing: bool = False) -> str:
     """The agent's own moves; if it has none, those of others, as far as it may know them."""
-    hidden = frozenset[str]() if all_seeing else views.hidden_from(referee, agent)
+    hidden = frozenset[str]() if all_seeing else views.hidden_from(state, agent)
     cut_short, budget = False, _ROWS_IN_ALL
 
     def newest(rows: Any) -> Iterable[Any]:
@@ -90,9 +88,7 @@ def legal_now(referee: "Referee", agent: str | None, all_seeing: bool = False) -
         return rows if allowed == len(rows) else islice(reversed(rows), allowed)
 
     for speaker in dict.fromkeys([agent, None]):
-        if moves := list(
-            islice(referee.program.listing.moves(referee, speaker, hidden, newest), _MOVES_SHOWN + 1)
-        ):
+        if moves := list(islice(state.program.list_moves(state, speaker, hidden, newest), _MOVES_SHOWN + 1)):
             speakers = [move["speaker"] for move in moves]
             one = isinstance(speakers[0], str) and speakers.count(speakers[0]) == len(speakers)
             whose = f", for {describe(speakers[0], t.AGENT)}" if one else ""

@@ -1,35 +1,29 @@
 """The rule `form`: reads a move however it is spelled, or says why it is not one."""
 
 from collections.abc import Mapping
-from typing import TYPE_CHECKING, Any
-
-from msgspec.structs import replace
+from typing import Any
 
 from dialogue.core import terms, times
 from dialogue.core import types as t
-from dialogue.core.errors import AmbiguousValue, BadValue
+from dialogue.core.errors import BadValue
 from dialogue.core.expressions import Local
 from dialogue.core.names import ENVELOPE, field_key, fold, listed, misspells, nearest
 from dialogue.core.notation import excerpt, write_value
 from dialogue.core.protocol import SPEAKER, Locution, Parameter, Rules
 from dialogue.core.values import absent, plain, read_text, reader
-from dialogue.referee.runtime import multicast, refusals
-from dialogue.referee.verdict import Verdict
+from dialogue.referee.runtime import refusals
 
-if TYPE_CHECKING:
-    from dialogue.referee.referee import Referee
-
-_Fields = dict[str, tuple[str, Any]]  # by key: the name as written, and the value
+Fields = dict[str, tuple[str, Any]]  # by key: the name as written, and the value
 _AGENTS = 10_000
 _REMEMBERED = 500  # spellings of locutions, and names of harmless notes for each
 
 
-class _Malformed(Exception):
-    pass
+class Malformed(Exception):
+    """A move breaks the rule `form`, for the reason given."""
 
 
 class Tidy(dict[str, Any]):
-    """A move that has had its second look."""
+    """A move that `Form.tidy` has put into its usual spelling."""
 
 
 class Form:
@@ -70,26 +64,6 @@ class Form:
             self.agents[raw] = agent
         return agent
 
-    def retry(self, referee: "Referee", move: Any, number: int, method: str) -> Verdict:
-        if type(move) is dict and len(given := {k: v for k, v in move.items() if v is not None}) < len(move):
-            return self._again(referee, given, number, method)  # whole logs have nulls, so this is quick
-        fields: _Fields = {}
-        try:
-            if parts := multicast.utterances(self, move := _record(move)):
-                return multicast.together(referee, parts, number, apply=method == "submit")
-            tidy, ignored = self._tidy(move, fields)
-        except _Malformed as error:
-            refusal = refusals.refuse(referee, _speaker(fields), "form", str(error))
-            return replace(refusal, ambiguous=isinstance(error.__cause__, AmbiguousValue))
-        verdict = self._again(referee, tidy, number, method)
-        unchecked = (*verdict.unchecked, *(name for name, raw in tidy.items() if raw is None))
-        return replace(verdict, ignored=ignored, unchecked=unchecked) if ignored or unchecked else verdict
-
-    @staticmethod
-    def _again(referee: "Referee", move: dict[str, Any], number: int, method: str) -> Verdict:
-        verdict: Verdict = getattr(referee, method)(move, number)
-        return verdict
-
     def read(self, move: Any) -> tuple[Locution, dict[str, Any]] | None:
         """A well-formed move's locution, and the values that it gives."""
         try:
@@ -98,23 +72,27 @@ class Form:
         except (LookupError, TypeError, BadValue):
             pass
         try:
-            return self._values(self._tidy(move, {})[0])
-        except _Malformed:
+            return self._values(self.tidy(move, {})[0])
+        except Malformed:
             return None
 
     def _values(self, tidy: Mapping[str, Any]) -> tuple[Locution, dict[str, Any]]:
         name = tidy["locution"]
         return self.spellings[name], {key: read(tidy.get(key)) for key, read in self._readers[name].items()}
 
-    def _tidy(self, move: Any, fields: _Fields) -> tuple[dict[str, Any], tuple[str, ...]]:
-        move, clashes = _record(move), dict[str, str]()
+    def tidy(self, move: Any, fields: Fields) -> tuple[dict[str, Any], tuple[str, ...]]:
+        """The move in its usual spelling, and the names of its ignored fields.
+
+        It fills in `fields` as it goes, so that the caller can tell who spoke even if it raises Malformed.
+        """
+        move, clashes = as_mapping(move), dict[str, str]()
         for name, raw in move.items():
             if isinstance(name, str) and not absent(raw):
                 first, value = fields.setdefault(key := field_key(name), (name, raw))
                 if value is not raw and value != raw:
                     clashes[key] = f"{excerpt(first)} and {excerpt(name)} name the same field, and disagree"
         if "locution" in clashes:
-            raise _Malformed(clashes["locution"])
+            raise Malformed(clashes["locution"])
         locution = self._locution(fields)
         keys = self.keys[locution.name]
         tidy = Tidy(locution=locution.name)
@@ -128,7 +106,7 @@ class Form:
                 fields[field_key(each.name)] = each.name, part
         for key, local in keys.items():
             if key in clashes:
-                raise _Malformed(clashes[key])
+                raise Malformed(clashes[key])
             if key in fields and local.type == t.Maybe(t.TIME) and times.is_relative(fields[key][1]):
                 tidy[local.name] = _counted_from(local.name, fields[key][1], fields.get("time"))
             elif key in fields:
@@ -139,10 +117,10 @@ class Form:
         self._remember(locution, move)
         return tidy, self._ignored(locution, fields, [key for key in others if key in self.parameters])
 
-    def _locution(self, fields: _Fields) -> Locution:
+    def _locution(self, fields: Fields) -> Locution:
         names = [locution.name for locution in self.locutions.values()]
         if "locution" not in fields:
-            raise _Malformed(f"the move has no locution, such as {listed(names)}")
+            raise Malformed(f"the move has no locution, such as {listed(names)}")
         raw = fields["locution"][1]
         if isinstance(raw, str) and (locution := self.locutions.get(fold(raw))):
             if len(raw) < 100 and len(self.spellings) < len(names) + _REMEMBERED:
@@ -150,7 +128,7 @@ class Form:
             return locution
         near = nearest(raw, names) if isinstance(raw, str) else []
         hint = f"did you mean {listed(near)}?" if near else f"the locutions are {listed(names, 'and')}"
-        raise _Malformed(f"there is no locution {excerpt(raw)}; {hint}")
+        raise Malformed(f"there is no locution {excerpt(raw)}; {hint}")
 
     def _check_absent(self, locution: Locution, tidy: dict[str, Any], notes: list[str]) -> None:
         required = {SPEAKER.name, *(each.name for each in locution.parameters if each.required)}
@@ -159,20 +137,20 @@ class Form:
                 continue
             for note in notes:
                 if misspells(note, local.name):
-                    raise _Malformed(
+                    raise Malformed(
                         f"{locution.name} has no {local.name}, but has the field {excerpt(note)}; "
                         f"rename it if it means {local.name}, and otherwise leave it out"
                     )
             if local.name in required:
-                raise _Malformed(refusals.lacks(locution, local))
+                raise Malformed(refusals.lacks(locution, local))
 
-    def _ignored(self, locution: Locution, fields: _Fields, foreign: list[str]) -> tuple[str, ...]:
+    def _ignored(self, locution: Locution, fields: Fields, foreign: list[str]) -> tuple[str, ...]:
         assumed = {field_key(name): (name, value) for name, value in locution.assumes}
         for key in (key for key in foreign if key in assumed):
             name, meant = assumed[key]
             if _read(name, raw := fields[key][1], meant.type) != meant.value:
                 usual = write_value(plain(meant.value, meant.type))
-                raise _Malformed(
+                raise Malformed(
                     f"{locution.name} always means {name} {usual}, but this "
                     f"move has {name} {excerpt(raw)}; use another locution, or leave {name} out"
                 )
@@ -196,7 +174,7 @@ class Form:
                 known.add(name)
 
 
-def _record(move: Any) -> Mapping[Any, Any]:
+def as_mapping(move: Any) -> Mapping[Any, Any]:
     if isinstance(move, Mapping):
         return move
     from dialogue import messages
@@ -204,7 +182,7 @@ def _record(move: Any) -> Mapping[Any, Any]:
     try:
         return messages.as_move(move)
     except BadValue as error:
-        raise _Malformed(str(error)) from error
+        raise Malformed(str(error)) from error
 
 
 def _counted_from(name: str, span: str, time: tuple[str, Any] | None) -> str | None:
@@ -212,7 +190,7 @@ def _counted_from(name: str, span: str, time: tuple[str, Any] | None) -> str | N
     try:
         return time and times.absolute(span, time[1])
     except BadValue as error:
-        raise _Malformed(f"{name} counts from the move, which {error}") from error
+        raise Malformed(f"{name} counts from the move, which {error}") from error
 
 
 def _within(parameter: Parameter, field: str, raw: Any) -> str | None:
@@ -224,18 +202,11 @@ def _within(parameter: Parameter, field: str, raw: Any) -> str | None:
             raise BadValue(f"has nothing at {' '.join(map(str, path))}")
         return None if part is None else terms.text_of(part)
     except BadValue as error:
-        raise _Malformed(f"{name} is to be read from {field}, but {excerpt(raw)} {error}") from error
+        raise Malformed(f"{name} is to be read from {field}, but {excerpt(raw)} {error}") from error
 
 
 def _read(name: str, raw: Any, type: t.Type) -> Any:
     try:
         return reader(type)(raw)
     except BadValue as error:
-        raise _Malformed(f"{name} is {excerpt(raw)}, but it {error}") from error
-
-
-def _speaker(fields: _Fields) -> str | None:
-    try:
-        return read_text(fields["speaker"][1])
-    except (KeyError, BadValue):
-        return None
+        raise Malformed(f"{name} is {excerpt(raw)}, but it {error}") from error

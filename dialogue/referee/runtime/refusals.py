@@ -2,62 +2,59 @@
 
 from collections.abc import Iterable
 from itertools import islice
-from typing import TYPE_CHECKING, Any
+from typing import Any
 
 from dialogue.core import types as t
 from dialogue.core.expressions import Local
 from dialogue.core.names import listed
-from dialogue.core.protocol import OPENED, Guard, Locution, Parameter, Store, Timing
+from dialogue.core.protocol import Guard, Locution, Parameter, Store, Timing
 from dialogue.core.types import Row
 from dialogue.referee.presentation import wording
 from dialogue.referee.state import views
-from dialogue.referee.state.layout import Opener
+from dialogue.referee.state.inspection import DialogueState, columns
 from dialogue.referee.verdict import LEGAL, Verdict
-
-if TYPE_CHECKING:
-    from dialogue.referee.referee import Referee
 
 Values = dict[str, Any]
 
 
-def refuse(referee: "Referee", speaker: str | None, rule: str, reason: str) -> Verdict:
-    return Verdict(False, rule, wording.stop(reason), wording.legal_now(referee, speaker))
+def refuse(state: DialogueState, speaker: str | None, rule: str, reason: str) -> Verdict:
+    return Verdict(False, rule, wording.stop(reason), wording.legal_now(state, speaker))
 
 
-def broken(referee: "Referee", locution: Locution, move: Values, guard: Guard) -> Verdict:
+def broken(state: DialogueState, locution: Locution, move: Values, guard: Guard) -> Verdict:
     if guard.owed:
-        reason = _first(referee, move["speaker"], referee.program.rules.stores[guard.owed[0]], guard.owed[1])
+        reason = _first(state, move["speaker"], state.program.rules.stores[guard.owed[0]], guard.owed[1])
     else:
-        reason = wording.say(referee, guard.reason, move)
-    return refuse(referee, move["speaker"], guard.rule, reason)
+        reason = wording.say(state, guard.reason, move)
+    return refuse(state, move["speaker"], guard.rule, reason)
 
 
 def host_failed(
-    referee: "Referee", locution: Locution, move: Values, guard: Guard, failure: Exception
+    state: DialogueState, locution: Locution, move: Values, guard: Guard, failure: Exception
 ) -> Verdict:
-    return refuse(referee, move["speaker"], guard.rule, f"the move cannot be judged: the host's {failure}")
+    return refuse(state, move["speaker"], guard.rule, f"the move cannot be judged: the host's {failure}")
 
 
 def lacks(locution: Locution, local: Local) -> str:
     return f"{locution.name} needs the field {local.name} ({local.type})"
 
 
-def missing(referee: "Referee", locution: Locution, move: Values, parameter: Parameter) -> Verdict:
+def missing(state: DialogueState, locution: Locution, move: Values, parameter: Parameter) -> Verdict:
     reason = f"{lacks(locution, parameter.local)}, which has no default now"
-    return refuse(referee, move["speaker"], "form", reason)
+    return refuse(state, move["speaker"], "form", reason)
 
 
-def outsider(referee: "Referee", locution: Locution, move: Values) -> Verdict:
+def outsider(state: DialogueState, locution: Locution, move: Values) -> Verdict:
     agents = (agent for local in locution.locals for agent in t.agents_in(move[local.name], local.type))
-    strangers = sorted({agent for agent in agents if agent not in referee.members})
-    members = wording.describe(referee.setting.participants, t.SeqOf(t.AGENT))
+    strangers = sorted({agent for agent in agents if agent not in state.members})
+    members = wording.describe(state.setting.participants, t.SeqOf(t.AGENT))
     reason = f"{listed((wording.describe(agent, t.AGENT) for agent in strangers), 'and')} "
     reason += f"{'is' if len(strangers) == 1 else 'are'} not among the participants {members}"
-    return refuse(referee, move["speaker"], "participants", reason)
+    return refuse(state, move["speaker"], "participants", reason)
 
 
 def accepted(
-    referee: "Referee",
+    state: DialogueState,
     locution: Locution,
     move: Values,
     met: Iterable[tuple[Store, Iterable[Row]]],
@@ -66,17 +63,17 @@ def accepted(
     """Judges the deadlines of the obligations that a legal move is about to meet."""
     rule, reason = None, ""
     for store, rows in met:
-        for row in (row for row in rows if row in referee.rows(store.name)):
-            for timing, due in timings(referee, store, row):
+        for row in (row for row in rows if row in state.rows(store.name)):
+            for timing, due in state.timings(store, row):
                 if timing.due is None:
                     continue
                 if due is None or move["time"] is None:
                     unchecked += (timing.rule,)
                 elif move["time"] > due and rule is None:
                     rule, reason = timing.rule, f"this {locution.name} is late"
-                    if views.sees_row(referee, move["speaker"], store, row):
+                    if views.sees_row(state, move["speaker"], store, row):
                         reason += f" by {wording.describe(move['time'] - due, t.DURATION)}: "
-                        reason += wording.owed(referee, store, row, timing, due)
+                        reason += wording.owed(state, store, row, timing, due)
     if rule is None and not unchecked:
         return LEGAL
     return Verdict(
@@ -84,26 +81,11 @@ def accepted(
     )
 
 
-def timings(referee: "Referee", store: Store, row: Row) -> list[tuple[Timing, int | None]]:
-    """The timings that apply to an open obligation, each with its deadline, if it has one that is known."""
-    evaluate = referee.program.evaluate
-    values = views.columns(store, row) | {OPENED.name: Opener(*referee.rows(store.name)[row]).time}
-    return [
-        (timing, evaluate(timing.due, referee, values) if timing.due else None)
-        for timing in store.timings
-        if evaluate(timing.condition, referee, values)
-    ]
-
-
-def _first(referee: "Referee", speaker: str, store: Store, timing: Timing) -> str:
+def _first(state: DialogueState, speaker: str, store: Store, timing: Timing) -> str:
     """Words the obligation that must be met before anything else: the speaker's own, if it has one."""
-    evaluate = referee.program.evaluate
-    rows = (
-        row
-        for row in referee.rows(store.name)
-        if evaluate(timing.condition, referee, views.columns(store, row))
-    )
-    visible = [row for row in islice(rows, 100) if views.sees_row(referee, speaker, store, row)]
+    evaluate = state.program.evaluate
+    rows = (row for row in state.rows(store.name) if evaluate(timing.condition, state, columns(store, row)))
+    visible = [row for row in islice(rows, 100) if views.sees_row(state, speaker, store, row)]
     if not visible:
         return "another agent must answer first"
-    return wording.owed(referee, store, min(visible, key=lambda row: row[0] != speaker), timing)
+    return wording.owed(state, store, min(visible, key=lambda row: row[0] != speaker), timing)

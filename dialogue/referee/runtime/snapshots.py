@@ -1,8 +1,8 @@
-"""A referee's state as JSON data, and back. docs/python.md describes the format."""
+"""A referee's state as JSON data. docs/python.md describes the format."""
 
 import re
 from collections.abc import Mapping
-from typing import TYPE_CHECKING, Any
+from typing import Any
 
 import msgspec
 
@@ -13,18 +13,13 @@ from dialogue.core.notation import excerpt
 from dialogue.core.protocol import Rules
 from dialogue.core.values import plain
 from dialogue.referee.runtime import takeover
-from dialogue.referee.setting import Predicate, Setting
-from dialogue.referee.state.arguments import read, read_rows
-from dialogue.referee.state.views import plain_row
-
-if TYPE_CHECKING:
-    from dialogue.referee.program import Program
-    from dialogue.referee.referee import Referee
+from dialogue.referee.state import views
+from dialogue.referee.state.inspection import DialogueState
 
 FORMAT = 1
 
 
-class _Snapshot(msgspec.Struct, forbid_unknown_fields=True):
+class Snapshot(msgspec.Struct, forbid_unknown_fields=True):
     format: int
     protocol: str
     fingerprint: str
@@ -35,45 +30,33 @@ class _Snapshot(msgspec.Struct, forbid_unknown_fields=True):
     openers: dict[str, list[tuple[int, str, str, str | None]]]  # one for each row of each obligation
 
 
-def take(referee: "Referee") -> dict[str, Any]:
-    rules, participants = referee.program.rules, referee.setting.participants
+def take(state: DialogueState) -> dict[str, Any]:
+    rules, participants = state.program.rules, state.setting.participants
     return {
         "format": FORMAT,
         "protocol": rules.name,
         "fingerprint": rules.fingerprint,
         "participants": list(participants) if participants else None,
-        "moves": referee.move_count,
-        "variables": referee.variables(),
+        "moves": state.move_count,
+        "variables": views.variables(state, None),
         "stores": {
-            name: [plain_row(store, row) for row in referee.rows(name)]
+            name: [views.plain_row(store, row) for row in state.rows(name)]
             for name, store in rules.stores.items()
         },
         "openers": {
-            store.name: [
-                [*opener, plain(time, t.TIME)] for *opener, time in referee.rows(store.name).values()
-            ]
+            store.name: [[*opener, plain(time, t.TIME)] for *opener, time in state.rows(store.name).values()]
             for store in rules.obligations
         },
     }
 
 
-def restore(
-    program: "Program", data: Any, hosts: Mapping[str, Predicate] | None, without_hosts: bool = False
-) -> "Referee":
-    try:
-        snapshot = _validated(program, data)
-        return _referee(program, snapshot, _setting(program, snapshot, hosts, without_hosts))
-    except (DialogueError, msgspec.ValidationError, UnicodeError) as error:
-        raise DialogueError(f"cannot restore this snapshot: {error}") from None
-
-
-def _validated(program: "Program", data: Any) -> _Snapshot:
-    rules = program.rules
+def validated(rules: Rules, data: Any) -> Snapshot:
+    """The data as a snapshot of these rules, fitted to them if it was taken under earlier ones."""
     if isinstance(data, Mapping) and data.get("format", FORMAT) != FORMAT:
         raise DialogueError(
             f"it has format {excerpt(data['format'])}, and this release reads format {FORMAT}"
         )
-    snapshot = msgspec.convert(data, _Snapshot)
+    snapshot = msgspec.convert(data, Snapshot)
     if snapshot.fingerprint != rules.fingerprint:
         return _taken_over(rules, snapshot)
     for part, expected in (
@@ -86,7 +69,7 @@ def _validated(program: "Program", data: Any) -> _Snapshot:
     return snapshot
 
 
-def _taken_over(rules: Rules, snapshot: _Snapshot) -> _Snapshot:
+def _taken_over(rules: Rules, snapshot: Snapshot) -> Snapshot:
     if not re.fullmatch("[0-9a-f]{16}", snapshot.fingerprint):
         raise DialogueError(
             f"it was taken under other rules: {excerpt(snapshot.fingerprint)} is no fingerprint"
@@ -104,41 +87,3 @@ def _taken_over(rules: Rules, snapshot: _Snapshot) -> _Snapshot:
         stores=takeover.stores(rules, snapshot.stores, snapshot.openers),
         openers={store.name: snapshot.openers.get(store.name, []) for store in rules.obligations},
     )
-
-
-def _setting(
-    program: "Program", snapshot: _Snapshot, hosts: Mapping[str, Predicate] | None, without_hosts: bool
-) -> Setting:
-    rules = program.rules
-    roles, parameters = (
-        {name: raw for name, raw in snapshot.variables.items() if rules.variables[name].kind == kind}
-        for kind in ("role", "parameter")
-    )
-    facts = {name: rows for name, rows in snapshot.stores.items() if rules.stores[name].kind == "fact"}
-    return Setting(program, snapshot.participants, roles, parameters, facts, hosts, without_hosts)
-
-
-def _referee(program: "Program", snapshot: _Snapshot, setting: Setting) -> "Referee":
-    rules, layout = program.rules, program.layout
-    referee = program.referee(setting)
-    referee.move_count = snapshot.moves
-    for name, raw in snapshot.variables.items():
-        value = read(name, raw, rules.variables[name].type)
-        setattr(referee, layout.slot[name], layout.mutable[name](value) if name in layout.mutable else value)
-    for name, store in rules.stores.items():
-        if store.kind != "fact":
-            rows = read_rows(store, snapshot.stores[name])
-            notes = (
-                _openers(program, snapshot.openers[name]) if name in snapshot.openers else [None] * len(rows)
-            )
-            if len(notes) != len(rows):
-                raise DialogueError(f"{name} needs one opener for each row")
-            layout.fill(referee, name, dict(zip(rows, notes, strict=True)))
-    return referee
-
-
-def _openers(program: "Program", openers: list[tuple[int, str, str, str | None]]) -> list[Any]:
-    for _, _, locution, _ in openers:
-        if locution not in program.rules.locutions:
-            raise DialogueError(f"there is no locution {excerpt(locution)}")
-    return [(*opener, read("a time", time, t.Maybe(t.TIME))) for *opener, time in openers]

@@ -1,18 +1,14 @@
 """Fits what was saved under earlier rules to those that take over from them, or names what does not fit."""
 
-from collections.abc import Callable, Mapping
-from typing import TYPE_CHECKING, Any
+from collections.abc import Mapping
+from typing import Any
 
 from dialogue.core import types as t
 from dialogue.core.errors import DialogueError
 from dialogue.core.notation import excerpt
-from dialogue.core.protocol import BUILT_IN_RULES, IDS, Rules, Store
+from dialogue.core.protocol import IDS, Rules, Store
 from dialogue.core.values import plain
-from dialogue.referee.runtime import multicast
 from dialogue.referee.state.arguments import read
-
-if TYPE_CHECKING:
-    from dialogue.referee.referee import Referee
 
 Rows = list[list[Any]]
 
@@ -37,25 +33,6 @@ def stores(rules: Rules, saved: Mapping[str, Rows], openers: Mapping[str, Any]) 
         if (name in openers) != (rules.stores[name].kind == "obligation"):
             raise DialogueError(f"it has rows of {name}, which is an obligation in only one of the versions")
     return {name: [_row(store, row) for row in saved.get(name, ())] for name, store in rules.stores.items()}
-
-
-def impose(referee: "Referee", move: dict[str, Any], number: int) -> bool:
-    """Applies a move that earlier rules accepted, unless more than the spec's own guards stand in its way."""
-    program = referee.program
-    for utterance in multicast.utterances(program.form, move) or [move]:
-        if program.form.read(utterance) is None:
-            return False
-        locution, values = referee.read_move(utterance)
-        built_in = (guard for guard in locution.guards if guard.owed or guard.rule in BUILT_IN_RULES)
-        try:
-            if not all(program.evaluate(guard.condition, referee, values) for guard in built_in):
-                return False
-            apply: Callable[..., None] = program.effects(locution, values)
-            apply(referee, values, number)
-        except (TypeError, LookupError):  # an effect relied on a guard to rule out none
-            return False
-    referee.move_count += bool(program.rules.obligations)
-    return True
 
 
 def _row(store: Store, cells: list[Any]) -> list[Any]:

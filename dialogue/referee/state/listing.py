@@ -4,9 +4,9 @@ The planner joins the guards over the stores. What that leaves open becomes a ho
 that mention it become the hole's limits.
 """
 
-from collections.abc import Callable, Iterable, Iterator, Mapping
+from collections.abc import Iterable, Iterator, Mapping
 from itertools import product
-from typing import TYPE_CHECKING, Any
+from typing import Any
 
 from msgspec import Struct
 
@@ -19,26 +19,21 @@ from dialogue.core.protocol import SPEAKER, Locution, Rules
 from dialogue.core.search import Branch, Goal, bound_by, solve, solve_with_holes
 from dialogue.core.values import plain, reader
 from dialogue.referee.state import views
+from dialogue.referee.state.inspection import DialogueState, Evaluator, RowFilter, Search
 from dialogue.referee.state.legal_moves import Hole, LegalMove
-
-if TYPE_CHECKING:
-    from dialogue.referee.program import Program, Search
-    from dialogue.referee.referee import Referee
-
-Rows = Callable[[Any], Iterable[Any]]
 
 
 class _Limits(Struct):
     local: Local
     lows: list[Expr] = []
     highs: list[Expr] = []
-    excluded: list["Search"] = []
+    excluded: list[Search] = []
 
 
 class _Way(Struct):
     """One branch of a locution's plan, compiled."""
 
-    search: "Search"
+    search: Search
     found: list[str]  # the locals that the search yields
     holes: dict[str, _Limits]
     provided: tuple[str, ...]
@@ -47,12 +42,12 @@ class _Way(Struct):
 
 
 class Listing:
-    def __init__(self, program: "Program") -> None:
+    def __init__(self, program: Evaluator) -> None:
         self.program = program
         self._ways: dict[tuple[bool, frozenset[str]], list[tuple[Locution, _Way]]] = {}
 
     def moves(
-        self, referee: "Referee", speaker: str | None, hidden: frozenset[str], some: Rows = iter
+        self, state: DialogueState, speaker: str | None, hidden: frozenset[str], some: RowFilter = iter
     ) -> Iterator[LegalMove]:
         """The speaker's moves, or everyone's, as far as they can be known without what is hidden."""
         key = (speaker is not None, hidden)
@@ -61,20 +56,20 @@ class Listing:
             self._ways[key] = [(each, way) for each in locutions for way in self._compile(each, *key)]
         start = {} if speaker is None else {SPEAKER.name: speaker}
         for locution, way in self._ways[key]:
-            for row in _distinct(way.search(referee, start, some)):
+            for row in _distinct(way.search(state, start, some)):
                 values = start | dict(zip(way.found, row, strict=True))
-                if (fields := self._fields(referee, locution, way, values, some)) is not None:
-                    guests = way.holds_agents and referee.members
+                if (fields := self._fields(state, locution, way, values, some)) is not None:
+                    guests = way.holds_agents and state.members
                     yield LegalMove(fields, locution, ("participants",) * bool(guests) + way.provided)
 
     def _fields(
-        self, referee: "Referee", locution: Locution, way: _Way, values: dict[str, Any], some: Rows
+        self, state: DialogueState, locution: Locution, way: _Way, values: dict[str, Any], some: RowFilter
     ) -> dict[str, Any] | None:
         fields: dict[str, Any] = {"speaker": None, "locution": locution.name}
-        members = referee.members
+        members = state.members
         for name, type, names_agents in way.fields:
             if limits := way.holes.get(name):
-                hole = self._hole(referee, limits, values, some)
+                hole = self._hole(state, limits, values, some)
                 if hole.get("among") != []:
                     fields[name] = hole
                 elif "optional" not in hole:
@@ -85,16 +80,14 @@ class Listing:
                 fields[name] = plain(value, type)
         return fields
 
-    def _hole(self, referee: "Referee", limits: _Limits, values: dict[str, Any], some: Rows) -> Hole:
+    def _hole(self, state: DialogueState, limits: _Limits, values: dict[str, Any], some: RowFilter) -> Hole:
         type, evaluate = t.present(limits.local.type), self.program.evaluate
-        excluded = dict.fromkeys(
-            row[0] for search in limits.excluded for row in search(referee, values, some)
-        )
+        excluded = dict.fromkeys(row[0] for search in limits.excluded for row in search(state, values, some))
         keys: dict[str, Any] = {}
-        choices = referee.setting.participants if type == t.AGENT else t.values_of(type, 0)
+        choices = state.setting.participants if type == t.AGENT else t.values_of(type, 0)
         if isinstance(type, t.Ints):
-            lows = [evaluate(bound, referee, values) or 0 for bound in limits.lows]
-            highs = [evaluate(bound, referee, values) or 0 for bound in limits.highs]
+            lows = [evaluate(bound, state, values) or 0 for bound in limits.lows]
+            highs = [evaluate(bound, state, values) or 0 for bound in limits.highs]
             keys |= ({"min": max(lows)} if lows else {}) | ({"max": min(highs)} if highs else {})
             span = keys["max"] - keys["min"] + 1 if lows and highs else None
             if span is not None and span <= len(excluded):  # only then can every value be excluded
