@@ -7,10 +7,13 @@ Every value is hashable, so that any of them can sit in a store:
     Bool         bool                           SetOf   frozenset
     Time         int, microseconds since 1970   SeqOf   tuple
     Duration     int, microseconds              Maybe   None, or a value
+
+`Type` is a closed union. Whatever must treat each type in its own way matches on it and ends with
+`assert_never`, so that mypy names every place that a new type has yet to reach.
 """
 
 from collections.abc import Sequence
-from typing import Any, TypeAlias
+from typing import Any, TypeAlias, assert_never
 
 from msgspec import Struct
 
@@ -18,11 +21,7 @@ Value: TypeAlias = Any
 Row: TypeAlias = tuple[Value, ...]
 
 
-class Type(Struct, frozen=True):
-    pass
-
-
-class Sort(Type, frozen=True):
+class Sort(Struct, frozen=True):
     """Opaque text: two values are the same or they differ, and no rule can look inside."""
 
     name: str
@@ -31,7 +30,7 @@ class Sort(Type, frozen=True):
         return self.name
 
 
-class Enum(Type, frozen=True):
+class Enum(Struct, frozen=True):
     name: str
     values: tuple[str, ...]
 
@@ -39,7 +38,9 @@ class Enum(Type, frozen=True):
         return self.name
 
 
-class Ints(Type, frozen=True):
+class Ints(Struct, frozen=True):
+    """The integers from `low` to `high`, both included. None means that there is no such bound."""
+
     low: int | None = None
     high: int | None = None
 
@@ -52,44 +53,79 @@ class Ints(Type, frozen=True):
         return (self.low is None or self.low <= value) and (self.high is None or value <= self.high)
 
 
-class Primitive(Type, frozen=True):
-    name: str
+class _Primitive(Struct, frozen=True):
+    """A type that takes no arguments. A spec calls it by the name of its class."""
 
     def __str__(self) -> str:
-        return self.name
+        return self.__class__.__name__
 
 
-class SetOf(Type, frozen=True):
-    item: Type
+class Bool(_Primitive, frozen=True):
+    """True or false."""
+
+
+class Time(_Primitive, frozen=True):
+    """An instant."""
+
+
+class Duration(_Primitive, frozen=True):
+    """The difference between two instants."""
+
+
+class Term(_Primitive, frozen=True):
+    """An S-expression, which rules can build and take apart."""
+
+
+class Json(_Primitive, frozen=True):
+    """Any JSON data. Rules can only compare it for equality."""
+
+
+class Nothing(Struct, frozen=True):
+    """It has no value, and so fits any type. `{}` is a `SetOf` it, and `none` is a `Maybe` of it."""
+
+    def __str__(self) -> str:
+        return "nothing"
+
+
+class SetOf(Struct, frozen=True):
+    item: "Type"
 
     def __str__(self) -> str:
         return f"Set[{self.item}]"
 
 
-class SeqOf(Type, frozen=True):
-    item: Type
+class SeqOf(Struct, frozen=True):
+    item: "Type"
 
     def __str__(self) -> str:
         return f"Seq[{self.item}]"
 
 
-class Maybe(Type, frozen=True):
-    item: Type
+class Maybe(Struct, frozen=True):
+    """A value of `item`, or none. The item is never itself a `Maybe`."""
+
+    item: "Type"
 
     def __str__(self) -> str:
         return f"{self.item}?"
 
 
+Scalar: TypeAlias = Sort | Enum | Ints | Bool | Time | Duration | Term | Json | Nothing
+Type: TypeAlias = Scalar | SetOf | SeqOf | Maybe
+
 AGENT, TEXT, MOVE = Sort("Agent"), Sort("Text"), Sort("Move")
 INT = Ints()
-BOOL, TIME, DURATION = Primitive("Bool"), Primitive("Time"), Primitive("Duration")
-TERM, JSON = Primitive("Term"), Primitive("Json")
-NOTHING = Primitive("nothing")
-"""Has no value, and so fits any type: the items of `{}`, and what `none` is the absence of."""
+BOOL: Type = Bool()
+TIME: Type = Time()
+DURATION: Type = Duration()
+TERM: Type = Term()
+JSON: Type = Json()
+NOTHING: Type = Nothing()
 
 BUILT_IN: dict[str, Type] = {
-    str(each): each for each in (AGENT, TEXT, MOVE, INT, BOOL, TIME, DURATION, TERM, JSON)
+    str(type): type for type in (AGENT, TEXT, MOVE, INT, BOOL, TIME, DURATION, TERM, JSON)
 }
+"""The types that a spec can name without declaring them."""
 
 
 def present(type: Type) -> Type:
@@ -102,20 +138,23 @@ def maybe(type: Type) -> Maybe:
 
 
 def item_of(type: Type) -> Type | None:
-    """The type of a collection's items."""
+    """The type of a collection's items, or None if the type is not a collection."""
     type = present(type)
     return type.item if isinstance(type, SetOf | SeqOf) else None
 
 
 def base(type: Type) -> Type:
-    """The type without none, or of a collection's items."""
+    """The type of a collection's items. For any other type, it is the type without its `none`."""
     return item_of(type) or present(type)
 
 
 def agents_in(value: Value, type: Type) -> Sequence[str]:
+    """The agents that a value names: itself, or its items."""
     if value is None:
         return ()
-    return [value] if present(type) == AGENT else list(value) if item_of(type) == AGENT else ()
+    if present(type) == AGENT:
+        return [value]
+    return list(value) if item_of(type) == AGENT else ()
 
 
 def join(one: Type, other: Type) -> Type | None:
@@ -130,21 +169,32 @@ def join(one: Type, other: Type) -> Type | None:
             return Maybe(item) if item else None
         case Ints(low, high), Ints(other_low, other_high):
             least = None if low is None or other_low is None else min(low, other_low)
-            return Ints(least, None if high is None or other_high is None else max(high, other_high))
-        case (SetOf(left), SetOf(right)) | (SeqOf(left), SeqOf(right)):
+            greatest = None if high is None or other_high is None else max(high, other_high)
+            return Ints(least, greatest)
+        case SetOf(left), SetOf(right):
             item = join(left, right)
-            return (SetOf if isinstance(one, SetOf) else SeqOf)(item) if item else None
+            return SetOf(item) if item else None
+        case SeqOf(left), SeqOf(right):
+            item = join(left, right)
+            return SeqOf(item) if item else None
     return None
 
 
 def values_of(type: Type, most: int) -> Sequence[Value] | None:
-    """All the values of a type, unless it is a range of more than `most`, or is not finite."""
+    """All the values of a type that is small enough to list. A range may have at most `most` of them."""
     match type:
+        case Bool():
+            return False, True
         case Enum(_, values):
             return values
-        case Ints(int(low), int(high)) if high - low < most:
+        case Ints(low, high):
+            if low is None or high is None or high - low >= most:
+                return None
             return range(low, high + 1)
         case Maybe(item):
             inner = values_of(item, most)
             return None if inner is None else (*inner, None)
-    return (False, True) if type == BOOL else None
+        case Sort() | Time() | Duration() | Term() | Json() | Nothing() | SetOf() | SeqOf():
+            return None
+        case _:
+            assert_never(type)

@@ -2,36 +2,23 @@
 
 import json
 import re
-from collections.abc import Callable
+from collections.abc import Callable, Mapping
 from decimal import Decimal
 from functools import lru_cache
-from typing import Any, TypeAlias
+from typing import Any, TypeAlias, assert_never
 from unicodedata import normalize
 
+from msgspec import Struct
+
 from dialogue.core import times
+from dialogue.core import types as t
 from dialogue.core.data import DECODER, RepeatedKey
 from dialogue.core.errors import AmbiguousValue, BadValue
 from dialogue.core.limits import DIGITS, NESTING
 from dialogue.core.names import listed
 from dialogue.core.notation import split_arguments
 from dialogue.core.terms import read_term, write_term
-from dialogue.core.types import (
-    AGENT,
-    BOOL,
-    DURATION,
-    JSON,
-    TERM,
-    TIME,
-    Enum,
-    Ints,
-    Maybe,
-    SeqOf,
-    SetOf,
-    Sort,
-    Type,
-    Value,
-    present,
-)  # fmt: skip
+from dialogue.core.types import Type, Value
 
 Reader: TypeAlias = Callable[[Any], Value]
 
@@ -39,7 +26,45 @@ _NUMBER = re.compile(rf"[+-]?\d{{1,{DIGITS}}}([.,]\d{{0,{DIGITS}}})?([eE][+-]?\d
 _GROUPED = re.compile(r"[+-]?[1-9]\d{0,2}([.,'’ \xa0\u202f])\d{3}(?:\1\d{3})*")
 _ONE_NAME = re.compile(r"[^\[{,;][^,;]*")
 _TOO_LARGE = 10**DIGITS
-AS_THEY_ARE = Sort, Enum, Ints  # their values are JSON data already
+AS_THEY_ARE = t.Sort, t.Enum, t.Ints  # their values are JSON data already
+
+
+class Spelling(Struct, frozen=True):
+    """How the values of one scalar type are written outside the engine."""
+
+    read: Reader  # turns what was written into a value, or raises BadValue
+    write: Callable[[Value], Any] | None  # turns a value into JSON data; None if it is that already
+    schema: Mapping[str, Any]  # the JSON Schema of that data
+    samples: tuple[Any, ...]  # a few values as JSON data, for random players and for tests
+
+
+@lru_cache(maxsize=1024)
+def spelling(type: t.Scalar) -> Spelling:
+    """The table of scalar types."""
+    text = {"type": "string"}
+    match type:
+        case t.Sort():
+            return Spelling(read_text, None, text, ("a", "b"))
+        case t.Enum(_, values):
+            return Spelling(lambda raw: _read_enum(raw, values), None, {**text, "enum": values}, values)
+        case t.Ints(low, high):
+            ends = {key: end for key, end in (("minimum", low), ("maximum", high)) if end is not None}
+            samples = tuple(n for n in dict.fromkeys([0, 1, *ends.values()]) if type.admits(n))
+            return Spelling(lambda raw: _read_int(raw, type), None, {"type": "integer", **ends}, samples)
+        case t.Bool():
+            return Spelling(_read_bool, None, {"type": "boolean"}, (False, True))
+        case t.Time():
+            return Spelling(times.read_time, times.write_time, text, ("2000-01-01T12:00:00Z",))
+        case t.Duration():
+            return Spelling(times.read_duration, times.write_duration, {"type": "number"}, (1, 60))
+        case t.Term():
+            return Spelling(lambda raw: read_term(read_text(raw)), write_term, text, ("p", "(not p)"))
+        case t.Json():
+            return Spelling(_read_json, json.loads, {}, (0, {"a": [True]}))
+        case t.Nothing():
+            return Spelling(read_text, None, text, ())
+        case _:
+            assert_never(type)
 
 
 def absent(raw: object) -> bool:
@@ -50,33 +75,42 @@ def absent(raw: object) -> bool:
 def reader(type: Type) -> Reader:
     """Turns what was written into a value of the type, or raises BadValue."""
     match type:
-        case Maybe(item):
+        case t.Maybe(item):
             read = reader(item)
             return lambda raw: None if absent(raw) else read(raw)
-        case Enum(_, values):
-            return lambda raw: _read_enum(raw, values)
-        case Ints():
-            return lambda raw: _read_int(raw, type)
-        case SetOf(item):
+        case t.SetOf(item):
             return lambda raw: frozenset(
                 _read_items(_listed(raw, item), reader(item), (list, tuple, set, frozenset))
             )
-        case SeqOf(item):
+        case t.SeqOf(item):
             return lambda raw: tuple(_read_items(raw, reader(item), (list, tuple)))
-    return _PRIMITIVES.get(type, read_text)
+    return spelling(type).read
 
 
 def plain(value: Value, type: Type) -> Any:
     """The value as JSON data, which `reader(type)` reads back."""
     if value is None or type.__class__ in AS_THEY_ARE:
         return value
-    match type := present(type):
-        case SetOf(item):
+    match type:
+        case t.Maybe(item):
+            return plain(value, item)
+        case t.SetOf(item):
             return [plain(each, item) for each in ordered(value)]
-        case SeqOf(item):
+        case t.SeqOf(item):
             return [plain(each, item) for each in value]
-    write = _WRITERS.get(type)
+    write = spelling(type).write
     return write(value) if write else value
+
+
+def json_schema(type: Type) -> dict[str, Any]:
+    """A JSON Schema of what `plain` writes. The reader also takes other spellings, such as "12" for 12."""
+    match type:
+        case t.Maybe(item):
+            return json_schema(item)
+        case t.SetOf(item) | t.SeqOf(item):
+            return {"type": "array", "items": json_schema(item)}
+    # The caller may change what it gets, so it gets a copy.
+    return {key: list(each) if key == "enum" else each for key, each in spelling(type).schema.items()}
 
 
 def ordered(items: Any) -> list[Value]:
@@ -99,7 +133,7 @@ def _read_enum(raw: object, values: tuple[str, ...]) -> str:
     raise BadValue(f"must be {listed(values)}")
 
 
-def _read_int(raw: object, bounds: Ints) -> int:
+def _read_int(raw: object, bounds: t.Ints) -> int:
     value = raw
     if isinstance(raw, str):
         text = raw.strip()
@@ -133,7 +167,7 @@ def _read_bool(raw: object) -> bool:
 def _listed(raw: object, item: Type) -> object:
     """One agent's name stands for the set of it, as in a message. Text that may list several does not."""
     is_name = type(raw) is int or (isinstance(raw, str) and _ONE_NAME.fullmatch(raw.strip()))
-    return [raw] if is_name and item == AGENT else raw
+    return [raw] if is_name and item == t.AGENT else raw
 
 
 def _read_items(raw: Any, read: Reader, containers: tuple[type, ...]) -> list[Value]:
@@ -186,18 +220,3 @@ def _canonical(data: Any, depth: int) -> Any:
         case float() if data.is_integer():
             return int(data)
     return data
-
-
-_PRIMITIVES: dict[Type, Reader] = {
-    BOOL: _read_bool,
-    TIME: times.read_time,
-    DURATION: times.read_duration,
-    TERM: lambda raw: read_term(read_text(raw)),
-    JSON: _read_json,
-}
-_WRITERS: dict[Type, Reader] = {
-    TIME: times.write_time,
-    DURATION: times.write_duration,
-    TERM: write_term,
-    JSON: json.loads,
-}

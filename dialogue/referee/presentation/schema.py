@@ -6,7 +6,7 @@ from typing import Any, TypeAlias
 from dialogue.core import expressions as x
 from dialogue.core import types as t
 from dialogue.core.protocol import Locution
-from dialogue.core.values import plain
+from dialogue.core.values import json_schema, plain
 from dialogue.referee.state.legal_moves import Hole, LegalMove
 
 Schema: TypeAlias = dict[str, Any]
@@ -24,21 +24,6 @@ def of_moves(moves: Iterable[LegalMove], loose: bool) -> Schema:
     return {"type": "object", "anyOf": shapes} if shapes else {"enum": []}
 
 
-def of_type(type: t.Type) -> Schema:
-    """Values as the referee writes them. It also reads other spellings, such as "12" for 12."""
-    if item := t.item_of(type):
-        return {"type": "array", "items": of_type(item)}
-    match type := t.present(type):
-        case t.Enum(_, values):
-            return {"type": "string", "enum": list(values)}
-        case t.Ints(low, high):
-            limits = {"minimum": low, "maximum": high}
-            return {"type": "integer"} | {key: end for key, end in limits.items() if end is not None}
-        case t.JSON:
-            return {}
-    return {"type": "boolean" if type == t.BOOL else "number" if type == t.DURATION else "string"}
-
-
 def unjudged(locution: Locution) -> list[x.Local]:
     """A `time` or `reply_to` that no guard reads, and that legal moves therefore leave out."""
     judged = x.free(*(guard.condition for guard in locution.guards))
@@ -52,7 +37,7 @@ def _shapes(moves: list[LegalMove], loose: bool) -> list[Schema]:
     shapes = _merged([_shape(move, types, loose) for move in moves])
     for shape in shapes:
         fields = shape["properties"] = {"locution": {"enum": [locution.name]}} | shape["properties"]
-        fields |= {e.name: of_type(e.type) for e in unjudged(locution) if not loose or e.name != "time"}
+        fields |= {e.name: json_schema(e.type) for e in unjudged(locution) if not loose or e.name != "time"}
         if not loose:
             fields |= {name: {} for name in _NOTES if name not in types}
             fields |= {name: {"enum": [plain(each.value, each.type)]} for name, each in locution.assumes}
@@ -80,7 +65,7 @@ def _exactly(value: Any, type: t.Type) -> Schema:
 def _hole(hole: Hole, loose: bool) -> Schema:
     if "among" in hole:
         return {"enum": list(hole["among"])}
-    schema = of_type(hole.type)
+    schema = json_schema(hole.type)
     schema |= {key: hole[end] for key, end in (("minimum", "min"), ("maximum", "max")) if end in hole}
     if isinstance(hole.type, t.Sort):
         schema["pattern"] = _TRIMMED

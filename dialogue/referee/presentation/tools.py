@@ -13,7 +13,8 @@ from dialogue.core import types as t
 from dialogue.core.expressions import Local
 from dialogue.core.names import field_key
 from dialogue.core.protocol import Locution, Rules
-from dialogue.referee.presentation.schema import Schema, distinct, of_type, unjudged
+from dialogue.core.values import json_schema
+from dialogue.referee.presentation.schema import Schema, distinct, unjudged
 from dialogue.referee.state.legal_moves import Hole, LegalMove
 
 _ENUM, _ENUM_TEXT = 100, 5_000  # values of one field, and their characters
@@ -120,4 +121,4 @@ def _limit_enum(field: Schema, part: Schema, share: float) -> None:
 def _plain(type: t.Type) -> Schema:
     if item := t.item_of(type):
         return {"type": "array", "items": _plain(item)}
-    return of_type(t.INT if isinstance(type, t.Ints) else t.TEXT if type == t.JSON else type)
+    return json_schema(t.INT if isinstance(type, t.Ints) else t.TEXT if type == t.JSON else type)
