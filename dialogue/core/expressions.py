@@ -18,6 +18,7 @@ Operator: TypeAlias = Literal[
     "first", "last", "min", "max", "only",  # none where there is no such item
     "list", "arity", "part",  # of terms; an atom has arity -1, and a part that is not there is ()
 ]  # fmt: skip
+"""Each translation matches on these and ends with `assert_never`, so mypy names any that lacks one."""
 
 
 class Const(Struct, frozen=True):
@@ -104,7 +105,8 @@ class Op(Struct, frozen=True, cache_hash=True):
     type: Type
 
 
-Expr: TypeAlias = Const | Local | Var | Holds | Ask | Not | And | Or | Exists | Count | Collect | If | Op
+Compound: TypeAlias = Holds | Ask | Not | And | Or | Exists | Count | Collect | If | Op
+Expr: TypeAlias = Const | Local | Var | Compound
 
 TRUE, FALSE, NONE = Const(True, BOOL), Const(False, BOOL), Const(None, Maybe(NOTHING))
 

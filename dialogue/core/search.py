@@ -45,7 +45,7 @@ class Scan(Struct, frozen=True):
     binds: tuple[tuple[int, Local], ...]
 
 
-Step: TypeAlias = Test | Bind | Each | Scan
+PlanStep: TypeAlias = Test | Bind | Each | Scan
 
 
 class Goal(Struct, frozen=True):
@@ -56,7 +56,7 @@ class Goal(Struct, frozen=True):
 class Branch(Struct, frozen=True):
     """One way to meet the goals: take the steps; then the `open` locals must still meet `left`."""
 
-    steps: tuple[Step, ...]
+    steps: tuple[PlanStep, ...]
     open: tuple[Local, ...]
     left: tuple[Goal, ...]
 
@@ -80,7 +80,7 @@ def filled(branch: Branch, holes: Iterable[Each]) -> Branch | None:
     return Branch((*branch.steps, *holes, *(Test(goal.condition) for goal in branch.left)), (), ())
 
 
-def bound_by(step: Step) -> list[Local]:
+def bound_by(step: PlanStep) -> list[Local]:
     if isinstance(step, Scan):
         return [local for _, local in step.binds]
     return [] if isinstance(step, Test) else [step.local]
@@ -91,7 +91,7 @@ def _split(goal: Goal) -> list[Goal]:
 
 
 _fresh = count()
-_Found: TypeAlias = tuple[Step, list[Expr]]  # a step that finds values, and what they must then satisfy
+_Found: TypeAlias = tuple[PlanStep, list[Expr]]  # a step that finds values, and what they must then satisfy
 
 
 class _Planner:
@@ -101,7 +101,7 @@ class _Planner:
         self.spare = _BRANCHES
 
     def branches(
-        self, steps: tuple[Step, ...], open: tuple[Local, ...], goals: list[Goal]
+        self, steps: tuple[PlanStep, ...], open: tuple[Local, ...], goals: list[Goal]
     ) -> Iterator[Branch]:
         while True:
             conditions = {goal.condition for goal in goals}
@@ -133,7 +133,7 @@ class _Planner:
         yield Branch(steps, open, tuple(goals))
 
     def generator(
-        self, steps: tuple[Step, ...], goals: list[Goal], unknown: dict[str, Local]
+        self, steps: tuple[PlanStep, ...], goals: list[Goal], unknown: dict[str, Local]
     ) -> tuple[Goal | None, _Found] | None:
         """The cheapest way to find values for some unknown, and the goal that it meets."""
         options = [(goal, found) for goal in goals if (found := self.finder(goal.condition, unknown))]
@@ -197,7 +197,7 @@ def _scan(store: Store, args: tuple[Expr, ...], unknown: dict[str, Local]) -> _F
     return Scan(store.name, tuple(keys), tuple((place, local) for local, place in binds.items())), then
 
 
-def _liftable(goals: list[Goal], steps: tuple[Step, ...], unknown: dict[str, Local]) -> Goal | None:
+def _liftable(goals: list[Goal], steps: tuple[PlanStep, ...], unknown: dict[str, Local]) -> Goal | None:
     """An `exists` whose variables can join the unknowns: a definition's argument may occur twice."""
     taken = {*unknown, *(local.name for step in steps for local in bound_by(step))}
     for goal in goals:
@@ -223,7 +223,7 @@ def _replace(goals: list[Goal], old: Goal, condition: Expr) -> list[Goal]:
     return [part for goal in goals for part in (_split(Goal(condition, old.rule)) if goal is old else [goal])]
 
 
-def _cost(step: Step) -> tuple[int, int]:
+def _cost(step: PlanStep) -> tuple[int, int]:
     """One value beats a keyed lookup, which beats going through everything."""
     if isinstance(step, Scan):
         return (1, -len(step.keys)) if step.keys else (3, 0)

@@ -7,6 +7,7 @@ bounded, and `bounds` says how. A legal move whose effects would pass a bound le
 from collections.abc import Iterable, Iterator, Mapping, Sequence
 from functools import cached_property
 from itertools import combinations, product
+from typing import assert_never
 
 from msgspec import Struct
 
@@ -29,7 +30,7 @@ _LARGEST = 100_000  # values of one type that are listed
 _WIDE = 16  # integers, past which trying each is wasteful
 
 
-class Step(Struct):
+class BoundedAction(Struct):
     """An action with what the instance adds to it."""
 
     action: Action
@@ -147,11 +148,19 @@ class Instance:
 
     def is_bounded(self, type: Type) -> bool:
         """Whether the instance lacks values of the type, beyond what the sizes of the sorts account for."""
-        if isinstance(base := t.base(type), t.Ints) and base.low is not None and base.high is not None:
-            lacking = width(self.values(base)) <= base.high - base.low
-        else:
-            lacking = base == t.MOVE or not (isinstance(base, t.Sort | t.Enum) or base in (t.BOOL, t.NOTHING))
-        return lacking or isinstance(t.present(type), t.SeqOf)
+        match type:
+            case t.Maybe(item) | t.SetOf(item):
+                return self.is_bounded(item)
+            case t.Ints(int(low), int(high)):
+                return width(self.values(type)) <= high - low
+            case t.Ints() | t.Time() | t.Duration() | t.Term() | t.Json() | t.SeqOf():
+                return True
+            case t.Sort():
+                return type == t.MOVE
+            case t.Enum() | t.Bool() | t.Nothing():
+                return False
+            case _:
+                assert_never(type)
 
     @cached_property
     def bounds(self) -> dict[str, str]:
@@ -164,7 +173,7 @@ class Instance:
         return found
 
     @cached_property
-    def steps(self) -> list[Step]:
+    def steps(self) -> list[BoundedAction]:
         return [self._step(action) for action in self.vocabulary.actions]
 
     def closed(self, condition: Expr) -> Expr:
@@ -231,20 +240,23 @@ class Instance:
             case t.SeqOf(item):
                 items = _few(self.values(item), item)
                 return _few((some for n in range(self.length + 1) for some in product(items, repeat=n)), type)
-            case t.DURATION:
+            case t.Duration():
                 return samples.durations(mentioned, self._size("Duration", self.margin + 1) - 1)
-            case t.TIME:
+            case t.Time():
                 spans = self.vocabulary.mentioned.get(t.DURATION, ())
                 return samples.times(
                     mentioned, samples.durations(spans, self._size("Time", self.margin + 1) - 1)
                 )
-            case t.TERM:
+            case t.Term():
                 return samples.terms(self.vocabulary, self._size("Term", self.margin))
-            case t.JSON:
+            case t.Json():
                 return list(
                     dict.fromkeys([*mentioned, *map(str, range(self._size("Json", self.margin + 1)))])
                 )
-        return t.values_of(type, 0) or ()
+            case t.Enum() | t.Bool() | t.Nothing():
+                return t.values_of(type, 0) or ()
+            case _:
+                assert_never(type)
 
     def _integers(self, type: t.Ints) -> Sequence[int]:
         asked, numbers = self.given.get("Int"), self.vocabulary.numbers
@@ -260,7 +272,7 @@ class Instance:
             return [each for each in samples.around(numbers, self.margin) if type.admits(each)]
         return whole
 
-    def _step(self, action: Action) -> Step:
+    def _step(self, action: Action) -> BoundedAction:
         domains = {local: self.values(local.type) for local in action.locals}
         for local, values in domains.items():
             if isinstance(values, range) and values[0] < 0 and width(values) <= _WIDE:
@@ -275,7 +287,7 @@ class Instance:
                 last = x.implies(x.equal(local, Const(spare, t.MOVE)), x.all_of(*used))
                 possible, sure = x.all_of(possible, last), x.all_of(sure, last)
                 domains[local] = [*domains[local], spare]
-        return Step(action, domains, possible, sure, x.all_of(*self._inside(action)))
+        return BoundedAction(action, domains, possible, sure, x.all_of(*self._inside(action)))
 
     def _inside(self, action: Action) -> Iterator[Expr]:
         for n, effect in enumerate(action.effects):

@@ -2,7 +2,7 @@
 
 import re
 from collections.abc import Iterator, Mapping
-from typing import Any
+from typing import Any, assert_never
 
 from dialogue.core import expressions as x
 from dialogue.core.budget import Budget, Spent
@@ -28,7 +28,6 @@ _HEAD = """\
  *     spin -DCOUNT -a FILE && cc -O2 -DNP -o pan pan.c && ./pan -l -m10000000
  */
 """
-_SYMBOLS = {"and": " && ", "or": " || "}
 _SECONDS, _MEBIBYTES, _CHARACTERS = 120, 2048, 1_000_000
 
 
@@ -104,15 +103,28 @@ class _Writer:
         if isinstance(formula, Cell):
             return self.names[formula]
         if formula not in self.written:
-            args = [self._text(arg) for arg in formula.args]
-            templates = {"not": "(!{})", "if": "({} -> {} : {})"}
-            joined = _SYMBOLS.get(formula.operator, f" {formula.operator} ").join(args)
-            self.written[formula] = (
-                templates[formula.operator].format(*args) if formula.operator in templates else f"({joined})"
-            )
+            self.written[formula] = _operation(formula.operator, [self._text(arg) for arg in formula.args])
             if len(self.written[formula]) > _CHARACTERS:
                 raise Spent("a guard is too long to write out")
         return self.written[formula]
+
+
+def _operation(operator: f.Operator, args: list[str]) -> str:
+    match operator:
+        case "not":
+            return f"(!{args[0]})"
+        case "if":
+            return f"({args[0]} -> {args[1]} : {args[2]})"
+        case "and":
+            return f"({' && '.join(args)})"
+        case "or":
+            return f"({' || '.join(args)})"
+        case "==" | "<" | "+" | "-" | "*":
+            return f"({args[0]} {operator} {args[1]})"
+        case "cell":
+            raise AssertionError("a cell is written by its name")
+        case _:
+            assert_never(operator)
 
 
 def _type(cell: Cell) -> str:

@@ -15,7 +15,7 @@ from dialogue.core.types import Row, Value
 from dialogue.referee.program import Program
 from dialogue.referee.referee import Referee
 from dialogue.verify.actions import among
-from dialogue.verify.instance import Instance, Step, width
+from dialogue.verify.instance import BoundedAction, Instance, width
 from dialogue.verify.moves import Moves
 from dialogue.verify.start import Choice
 
@@ -117,7 +117,7 @@ class Stepper(States):
 
         return holds
 
-    def _compiled(self, step: Step) -> Callable[[], Iterator[Legal]]:
+    def _compiled(self, step: BoundedAction) -> Callable[[], Iterator[Legal]]:
         name, locals = step.action.name, step.action.locals
         offered = (among(local, values) for local, values in step.domains.items())
         branches = solve(locals, x.all_of(step.possible, *offered), self.program.rules.stores)

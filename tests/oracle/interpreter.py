@@ -6,8 +6,10 @@ product is the core's data types, and the reading and writing of single values.
 
 from dataclasses import dataclass, field
 from itertools import product
+from typing import assert_never
 
 from dialogue.core import expressions as ex
+from dialogue.core import types as t
 from dialogue.core.errors import BadValue
 from dialogue.core.protocol import OPENED, Assign
 from dialogue.core.types import AGENT, INT, Ints, Maybe, SeqOf, SetOf, item_of, present, values_of
@@ -78,7 +80,10 @@ def belongs(value, type):
             return bounds.admits(value)
         case SetOf(item) | SeqOf(item):
             return all(belongs(each, item) for each in value)
-    return True
+        case t.Sort() | t.Enum() | t.Bool() | t.Time() | t.Duration() | t.Term() | t.Json() | t.Nothing():
+            return True
+        case unknown:
+            assert_never(unknown)
 
 
 def kind(type):
@@ -150,7 +155,8 @@ class Interpreter:
                 return frozenset(self.value(item, state, inner) for inner in found)
             case ex.Ask(host, args):
                 return self.ask(host, [plain(of(arg), arg.type) for arg in args])
-        raise TypeError(expr)
+            case _:
+                assert_never(expr)
 
     def ask(self, host, data):
         try:

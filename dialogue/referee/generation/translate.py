@@ -1,14 +1,14 @@
 """Core expressions and search plans as Python. The state is always `self`."""
 
 import ast
-from collections.abc import Sequence
+from collections.abc import Callable, Collection, Sequence
 from itertools import count, takewhile
-from typing import Any, TypeAlias, cast
+from typing import Any, TypeAlias, assert_never, cast
 
 from dialogue.core import expressions as x
 from dialogue.core import types as t
 from dialogue.core.expressions import Expr, Local
-from dialogue.core.search import Bind, Branch, Each, Scan, Step, Test, bound_by
+from dialogue.core.search import Bind, Branch, Each, PlanStep, Scan, Test, bound_by
 from dialogue.core.values import ordered
 from dialogue.referee.generation import pyast
 from dialogue.referee.generation.pyast import Code, Module, expression, statements
@@ -16,20 +16,6 @@ from dialogue.referee.state.layout import Layout
 
 Names: TypeAlias = dict[str, ast.expr]
 """The Python expression for each local."""
-
-_OPERATORS = {
-    "==": "A == B", "<": "A < B", "<=": "A <= B", "+": "A + B", "-": "A - B", "*": "A * B",
-    "in": "A in B", "size": "len(A)", "min": "min(A, default=None)", "max": "max(A, default=None)",
-    "union": "frozenset(A).union(B)", "minus": "frozenset(A).difference(B)", "concat": "(*A, *B)",
-    "front": "tuple(A[:-1])", "rest": "tuple(A[1:])",
-}  # fmt: skip
-_FUNCTIONS: dict[str, Any] = {
-    "first": lambda items: items[0] if items else None,
-    "last": lambda items: items[-1] if items else None,
-    "only": lambda items: next(iter(items)) if len(items) == 1 else None,
-    "arity": lambda term: len(term) if isinstance(term, tuple) else -1,
-    "part": lambda term, place: term[place] if isinstance(term, tuple) and place < len(term) else (),
-}
 
 
 class Translator:
@@ -70,7 +56,10 @@ class Translator:
                 return ast.IfExp(*(self.value(part, names) for part in (condition, then, otherwise)))
             case x.Op():
                 return self._operation(expr, names)
-        return self._quantifier(expr, names)
+            case x.Exists() | x.Count() | x.Collect():
+                return self._quantifier(expr, names)
+            case _:
+                assert_never(expr)
 
     def row(self, items: Sequence[Expr], names: Names) -> ast.expr:
         return pyast.row(self.value(item, names) for item in items)
@@ -95,7 +84,7 @@ class Translator:
 
     def loops(
         self,
-        steps: Sequence[Step],
+        steps: Sequence[PlanStep],
         names: Names,
         template: str,
         items: Sequence[Expr] = (),
@@ -128,22 +117,79 @@ class Translator:
                 width = len(self.layout.rules.stores[store].columns)
                 target = pyast.row(cells.get(place, pyast.name("_")) for place in range(width))
                 rows = found or self._rows(store)
+            case _:
+                assert_never(step)
         return statements(f"for A in {'some(B)' if cut else 'B'}: BODY", A=target, B=rows, BODY=body)
 
     def _operation(self, expr: x.Op, names: Names) -> ast.expr:
-        operator, args = expr.operator, expr.args
-        if operator in ("list", "seq", "set"):
-            items = self.row(args, names)
-            if operator != "list" and any(map(_may_be_none, args)):
-                items = pyast.call(self.constant(_given), items)
-            return expression("frozenset(A)" if operator == "set" else "A", A=items)
-        if operator == "==" and args[1] == x.NONE:
-            return expression("A is None", A=self.value(args[0], names))
-        whole = {"==": 2, "in": 1, "arity": 1, "part": 1}.get(operator, 0)  # these arguments may be none
-        parts = [(self.value if n < whole else self.operand)(arg, names) for n, arg in enumerate(args)]
-        if operator in _FUNCTIONS:
-            return pyast.call(self.constant(_FUNCTIONS[operator]), *parts)
-        return expression(_OPERATORS[operator], **dict(zip("AB", parts, strict=False)))
+        def operands(nullable: int) -> list[ast.expr]:
+            """So many of the first arguments may be none. In the others, none becomes 0 or is empty."""
+            values = [self.value(arg, names) for arg in expr.args[:nullable]]
+            return values + [self.operand(arg, names) for arg in expr.args[nullable:]]
+
+        def inline(template: str, nullable: int = 0) -> ast.expr:
+            return expression(template, **dict(zip("AB", operands(nullable), strict=False)))
+
+        def call(function: Callable[..., Any], nullable: int = 0) -> ast.expr:
+            arguments = operands(nullable)
+            return pyast.call(self.constant(function), *arguments)
+
+        match expr.operator:
+            case "==" if expr.args[1] == x.NONE:
+                return expression("A is None", A=self.value(expr.args[0], names))
+            case "==":
+                return inline("A == B", nullable=2)
+            case "<":
+                return inline("A < B")
+            case "<=":
+                return inline("A <= B")
+            case "+":
+                return inline("A + B")
+            case "-":
+                return inline("A - B")
+            case "*":
+                return inline("A * B")
+            case "set":
+                return expression("frozenset(A)", A=self._items(expr.args, names))
+            case "seq":
+                return self._items(expr.args, names)
+            case "in":
+                return inline("A in B", nullable=1)
+            case "size":
+                return inline("len(A)")
+            case "union":
+                return inline("frozenset(A).union(B)")
+            case "minus":
+                return inline("frozenset(A).difference(B)")
+            case "concat":
+                return inline("(*A, *B)")
+            case "front":
+                return inline("tuple(A[:-1])")
+            case "rest":
+                return inline("tuple(A[1:])")
+            case "first":
+                return call(_first)
+            case "last":
+                return call(_last)
+            case "min":
+                return inline("min(A, default=None)")
+            case "max":
+                return inline("max(A, default=None)")
+            case "only":
+                return call(_only)
+            case "list":
+                return self.row(expr.args, names)
+            case "arity":
+                return call(_arity, nullable=1)
+            case "part":
+                return call(_part, nullable=1)
+            case _:
+                assert_never(expr.operator)
+
+    def _items(self, items: Sequence[Expr], names: Names) -> ast.expr:
+        """A tuple of those that are not none."""
+        row = self.row(items, names)
+        return pyast.call(self.constant(_given), row) if any(map(_may_be_none, items)) else row
 
     def _quantifier(self, expr: x.Exists | x.Count | x.Collect, names: Names) -> ast.expr:
         if isinstance(expr, x.Collect):
@@ -196,6 +242,26 @@ def _may_be_none(expr: Expr) -> bool:
     if isinstance(expr, x.If):
         return _may_be_none(expr.then) or _may_be_none(expr.otherwise)
     return isinstance(expr.type, t.Maybe)
+
+
+def _first(items: Sequence[Any]) -> Any:
+    return items[0] if items else None
+
+
+def _last(items: Sequence[Any]) -> Any:
+    return items[-1] if items else None
+
+
+def _only(items: Collection[Any]) -> Any:
+    return next(iter(items)) if len(items) == 1 else None
+
+
+def _arity(term: Any) -> int:
+    return len(term) if isinstance(term, tuple) else -1
+
+
+def _part(term: Any, place: int) -> Any:
+    return term[place] if isinstance(term, tuple) and place < len(term) else ()
 
 
 def _given(items: tuple[Any, ...]) -> tuple[Any, ...]:

@@ -4,13 +4,13 @@ from collections.abc import Iterator, Mapping, Sequence
 from functools import cache
 from itertools import product
 from math import prod
-from typing import Any, TypeAlias
+from typing import Any, Literal, TypeAlias, assert_never
 
 from dialogue.core import expressions as x
 from dialogue.core import types as t
 from dialogue.core.budget import Budget
 from dialogue.core.expressions import Expr, Local
-from dialogue.core.search import Bind, Each, Scan, Step, Test
+from dialogue.core.search import Bind, Each, PlanStep, Scan, Test
 from dialogue.core.types import Row, Value
 from dialogue.referee.program import Program
 from dialogue.verify.ground import formulas as f
@@ -63,7 +63,7 @@ class Grounder:
         domains = (self.cells.instance.values(each.type) for each in self.cells.rules.stores[store].columns)
         return _combined([v.among(value, domain) for value, domain in zip(values, domains, strict=True)])
 
-    def _compound(self, expr: Expr, known: Known) -> Any:
+    def _compound(self, expr: x.Compound, known: Known) -> Any:
         match expr:
             case x.Op():
                 return self._operation(expr, [self.value(arg, known) for arg in expr.args])
@@ -88,7 +88,10 @@ class Grounder:
             case x.Collect(binders, body, item):
                 found = self._found(binders, body, [item], known)
                 return v.Members({each: test for (each,), test in found.items() if each is not None})
-        raise AssertionError(expr)
+            case x.Ask():
+                raise AssertionError(f"a host is asked only in guards, where it has been answered: {expr}")
+            case _:
+                assert_never(expr)
 
     def _found(
         self, binders: tuple[Local, ...], body: Expr, items: Sequence[Expr], known: Known
@@ -99,14 +102,16 @@ class Grounder:
             for row, case in _combined([list(v.cases(self.value(each, inner)).items()) for each in items])
         )
 
-    def _along(self, steps: Sequence[Step], known: Known, so_far: Formula) -> Iterator[tuple[Known, Formula]]:
+    def _along(
+        self, steps: Sequence[PlanStep], known: Known, so_far: Formula
+    ) -> Iterator[tuple[Known, Formula]]:
         if so_far is False:
             return
         if not steps:
             yield known, so_far
             return
         options: list[tuple[dict[str, Any], Formula]]
-        match steps[0]:
+        match step := steps[0]:
             case Test(condition):
                 options = [({}, self.truth(condition, known))]
             case Bind(local, value):
@@ -123,6 +128,8 @@ class Grounder:
                     )
                     for row, c in rows
                 ]
+            case _:
+                assert_never(step)
         for more, test in options:
             yield from self._along(steps[1:], {**known, **more}, f.both(so_far, test))
 
@@ -138,22 +145,20 @@ class Grounder:
         return _combined(columns)
 
     def _operation(self, expr: x.Op, args: list[Any]) -> Any:
-        operator, fixed = expr.operator, all(map(v.is_known, args))
-        if operator == "==":
-            return args[0] == args[1] if fixed else v.same(*args)
-        if not fixed and all(isinstance(t.present(arg.type), t.Ints) for arg in expr.args):
-            numbers = [v.amount(arg).number for arg in args]
-            match operator:
-                case "<":
-                    return f.less(*numbers)
-                case "<=":
-                    return f.negation(f.less(*reversed(numbers)))
-                case "+" | "-" | "*":
-                    return v.Amount(f.arithmetic(operator, *numbers))
-        is_set = isinstance(t.present(expr.args[0].type), t.SetOf) if args else False
-        match operator:
-            case _ if fixed:
-                pass
+        if all(map(v.is_known, args)):
+            return args[0] == args[1] if expr.operator == "==" else self._case_by_case(expr, args)
+        types = [t.present(arg.type) for arg in expr.args]
+        on_integers = all(isinstance(type, t.Ints) for type in types)
+        on_set = isinstance(types[0], t.SetOf)
+        match operator := expr.operator:
+            case "==":
+                return v.same(*args)
+            case "<" if on_integers:
+                return f.less(*_numbers(args))
+            case "<=" if on_integers:
+                return f.negation(f.less(*reversed(_numbers(args))))
+            case "+" | "-" | "*" if on_integers:
+                return v.Amount(f.arithmetic(operator, *_numbers(args)))
             case "in":
                 return f.some(f.both(c, v.same(args[0], item)) for item, c in v.members(args[1]).when.items())
             case "set":
@@ -164,10 +169,21 @@ class Grounder:
             case "minus":
                 kept, dropped = (v.members(arg).when for arg in args)
                 return v.Members({i: f.both(c, f.negation(dropped.get(i, False))) for i, c in kept.items()})
-            case "size" if is_set:
+            case "size" if on_set:
                 return v.Amount(f.total(list(v.members(args[0]).when.values())))
-            case "min" | "max" | "only" if is_set:
+            case "min" | "max" | "only" if on_set:
                 return _singled_out(operator, v.members(args[0]).when)
+            case "<" | "<=" | "+" | "-" | "*":  # of times and durations
+                return self._case_by_case(expr, args)
+            case "seq" | "size" | "min" | "max" | "only" | "concat" | "front" | "rest" | "first" | "last":
+                return self._case_by_case(expr, args)
+            case "list" | "arity" | "part":
+                return self._case_by_case(expr, args)
+            case _:
+                assert_never(operator)
+
+    def _case_by_case(self, expr: x.Op, args: list[Any]) -> Any:
+        """Runs the referee's own code on each combination of the values that the arguments may have."""
         rows = _combined([list(v.cases(arg).items()) for arg in args])
         result = v.from_cases((self._applied(expr, row), test) for row, test in rows)
         return v.truth(result) if expr.type == t.BOOL else result
@@ -183,12 +199,16 @@ def _on_locals(expr: x.Op) -> x.Op:
     )
 
 
+def _numbers(values: list[Any]) -> list[f.Number]:
+    return [v.amount(value).number for value in values]
+
+
 def _combined(columns: list[list[tuple[Value, Formula]]]) -> list[tuple[Row, Formula]]:
     v.affordable(prod(map(len, columns)) // 10)
     return [(tuple(value for value, _ in row), f.every(c for _, c in row)) for row in product(*columns)]
 
 
-def _singled_out(operator: str, items: dict[Value, Formula]) -> Any:
+def _singled_out(operator: Literal["min", "max", "only"], items: dict[Value, Formula]) -> Any:
     order = list(items) if operator == "only" else sorted(items, reverse=operator == "max")
     v.affordable(len(order) ** 2 // 10)
     found = []

@@ -17,7 +17,7 @@ from dialogue.verify.ground import values as v
 from dialogue.verify.ground.cells import Cells
 from dialogue.verify.ground.formulas import Cell, Formula, Number
 from dialogue.verify.ground.grounder import Grounder, Known
-from dialogue.verify.instance import Instance, Step, width
+from dialogue.verify.instance import BoundedAction, Instance, width
 
 _MOVES = 100_000  # of one locution
 
@@ -58,7 +58,7 @@ class Model:
     def formula(self, condition: Expr, values: Mapping[str, Any] | None = None) -> Formula:
         return self._grounder.truth(self.instance.closed(condition), values or {})
 
-    def _moves(self, step: Step) -> Iterator[GroundMove]:
+    def _moves(self, step: BoundedAction) -> Iterator[GroundMove]:
         domains = [self._offered(local, values) for local, values in step.domains.items()]
         if prod(map(width, domains)) > _MOVES:
             raise TooLarge(f"{step.action.name} has more than {_MOVES:,} ground moves")
@@ -80,7 +80,7 @@ class Model:
         cell = Cell(local.name, (), (numbers[0], numbers[-1]), is_input=True)
         return [None] * isinstance(local.type, t.Maybe) + [v.Amount(cell)]
 
-    def _changes(self, step: Step, known: Known) -> dict[Cell, Formula | Number]:
+    def _changes(self, step: BoundedAction, known: Known) -> dict[Cell, Formula | Number]:
         tests: dict[Cell, tuple[list[Formula], list[Formula]]] = {}
         for change in (each for each in step.action.effects if isinstance(each, Change)):
             for inner, test in self._grounder.solutions(change.binders, change.condition, known):
@@ -92,7 +92,7 @@ class Model:
             for cell, (adds, removals) in tests.items()
         }
 
-    def _assignments(self, step: Step, known: Known) -> dict[Cell, Formula | Number]:
+    def _assignments(self, step: BoundedAction, known: Known) -> dict[Cell, Formula | Number]:
         """Cell by cell: a choice among whole values would list them all again for each assignment."""
         after: dict[Cell, Formula | Number] = {}
         for each in (each for each in step.action.effects if isinstance(each, Assign)):

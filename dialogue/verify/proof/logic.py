@@ -6,7 +6,7 @@ all that is said here about the sorts, even where z3 knows less about them than 
 
 from collections.abc import Callable, Iterator, Sequence
 from contextlib import contextmanager
-from typing import Any, TypeAlias
+from typing import Any, TypeAlias, assert_never
 
 import z3
 from msgspec import Struct
@@ -79,13 +79,9 @@ class Logic:
     def choose(self, test: Formula, then: Term, otherwise: Term) -> Term:
         if then is None or otherwise is None:
             return otherwise if then is None else then
-        return (
-            then
-            if test is self.true or then is otherwise
-            else otherwise
-            if test is self.false
-            else z3.If(test, then, otherwise)
-        )
+        if test is self.true or then is otherwise:
+            return then
+        return otherwise if test is self.false else z3.If(test, then, otherwise)
 
     def for_all(self, terms: Sequence[Term], formula: Formula) -> Formula:
         return z3.ForAll(list(terms), formula) if terms else formula
@@ -95,14 +91,22 @@ class Logic:
         if type == t.INT:
             return self.integers
         if type not in self._sorts:
-            name = f"{type} {len(self._sorts)}"
-            if isinstance(type, t.Enum) and type.values:  # a protocol may name no outcomes
-                labels = [f"{name} {n}" for n in range(len(type.values))]
-                self._sorts[type], constants = z3.EnumSort(name, labels, self.context)
-                self._named[type] = dict(zip(type.values, constants, strict=True))
-            else:
-                self._sorts[type] = z3.DeclareSort(name, self.context)
+            self._sorts[type] = self._declared(f"{type} {len(self._sorts)}", type)
         return self._sorts[type]
+
+    def _declared(self, name: str, type: Type) -> Any:
+        match type:
+            case t.Enum(_, values) if values:  # a protocol may name no outcomes
+                labels = [f"{name} {n}" for n in range(len(values))]
+                sort, constants = z3.EnumSort(name, labels, self.context)
+                self._named[type] = dict(zip(values, constants, strict=True))
+                return sort
+            case t.Enum() | t.Sort() | t.Term() | t.Json() | t.Nothing() | t.SetOf() | t.SeqOf():
+                return z3.DeclareSort(name, self.context)
+            case t.Bool() | t.Ints() | t.Time() | t.Duration() | t.Maybe():
+                raise AssertionError(f"{type} has one of z3's own sorts")
+            case _:
+                assert_never(type)
 
     def apply(self, name: str, result: Any, *terms: Term) -> Term:
         return z3.Function(name, *(each.sort() for each in terms), result)(*terms)
@@ -336,8 +340,17 @@ def _shape(formula: Formula, variables: list[Term]) -> tuple[tuple[object, ...],
 
 
 def _kind(type: Type) -> Type:
-    """The type without none and without bounds."""
-    type = t.present(type)
-    if isinstance(type, t.SetOf | t.SeqOf):
-        return type.__class__(_kind(type.item))
-    return t.INT if isinstance(type, t.Ints) or type in (t.TIME, t.DURATION) else type
+    """The type without none and without bounds. Times and durations are integers here."""
+    match type:
+        case t.Maybe(item):
+            return _kind(item)
+        case t.SetOf(item):
+            return t.SetOf(_kind(item))
+        case t.SeqOf(item):
+            return t.SeqOf(_kind(item))
+        case t.Ints() | t.Time() | t.Duration():
+            return t.INT
+        case t.Sort() | t.Enum() | t.Bool() | t.Term() | t.Json() | t.Nothing():
+            return type
+        case _:
+            assert_never(type)

@@ -3,7 +3,8 @@
 from collections.abc import Callable, Mapping, Sequence
 from functools import partial
 from itertools import combinations
-from typing import TypeAlias
+from operator import gt, lt
+from typing import Literal, TypeAlias, assert_never
 
 import z3
 
@@ -15,6 +16,8 @@ from dialogue.core.protocol import Assign, Change, Effect, Rules
 from dialogue.verify.proof.logic import Formula, Items, Logic, Plain, Symbolic, Term
 
 Known: TypeAlias = Mapping[str, Symbolic]
+_Comparison: TypeAlias = Literal["==", "<", "<="]
+_Relation: TypeAlias = Callable[[Term, Term], Formula]
 _COUNTED = 5  # up to this many, "at least so many" is spelt out
 
 
@@ -65,8 +68,10 @@ class State:
                 )
             case x.Exists(binders, body):
                 return self._exists(binders, body, known)
-            case Op("==" | "<" | "<=" | "in"):
-                return self._relation(expr, known)
+            case Op("==" | "<" | "<=" as operator, (left, right)):
+                return self._comparison(operator, left, right, known)
+            case Op("in", (item, items)):
+                return self._membership(item, items, known)
         value = self.value(expr, known)
         return logic.false if value.term is None else logic.all(logic.no(value.none), value.term)
 
@@ -96,11 +101,16 @@ class State:
                     )
 
                 return Items(logic.false, has)
-            case x.Count() | Op("size") if count := _as_count(expr):
-                return Plain(logic.false, self._count(count, known))
-            case Op(operator) if operator not in ("==", "<", "<=", "in"):
+            case x.Count():
+                return Plain(logic.false, self._count(expr, known))
+            case Op():
                 return self._operation(expr, known)
-        return Plain(logic.false, self.truth(expr, known))
+            case x.Holds() | x.Not() | x.And() | x.Or() | x.Exists():
+                return Plain(logic.false, self.truth(expr, known))
+            case x.Ask():
+                raise AssertionError(f"a host is asked only in guards, where it has been answered: {expr}")
+            case _:
+                assert_never(expr)
 
     def _exists(
         self,
@@ -155,103 +165,164 @@ class State:
 
         return logic.defined("count", self._at_least(1, count, known), logic.integers, facts)
 
-    def _relation(self, expr: Op, known: Known) -> Formula:
-        logic, (left, right) = self.logic, expr.args
-        if expr.operator == "in":
-            item, items = self.value(left, known), logic.items(self.value(right, known))
-            return logic.false if item.term is None else logic.all(logic.no(item.none), items.has(item.term))
+    def _membership(self, item: Expr, collection: Expr, known: Known) -> Formula:
+        logic = self.logic
+        value, items = self.value(item, known), logic.items(self.value(collection, known))
+        return logic.false if value.term is None else logic.all(logic.no(value.none), items.has(value.term))
+
+    def _comparison(self, operator: _Comparison, left: Expr, right: Expr, known: Known) -> Formula:
+        if (spelt_out := self._count_comparison(operator, left, right, known)) is not None:
+            return spelt_out
+        match operator:
+            case "==":
+                one, other = self.value(left, known), self.value(right, known)
+                return self.logic.same(one, other, t.join(left.type, right.type) or left.type)
+            case "<":
+                return self.number(left, known) < self.number(right, known)
+            case "<=":
+                return self.number(left, known) <= self.number(right, known)
+            case _:
+                assert_never(operator)
+
+    def _count_comparison(self, operator: _Comparison, left: Expr, right: Expr, known: Known) -> Formula:
+        """A count that is compared with a small constant needs no numbers. None for any other comparison."""
+        logic = self.logic
         for counted, limit in (left, right), (right, left):
             if isinstance(limit, Const) and limit.value in range(_COUNTED) and (count := _as_count(counted)):
                 at_least = partial(self._at_least, count=count, known=known)
-                if expr.operator == "==":
-                    return logic.all(at_least(limit.value), logic.no(at_least(limit.value + 1)))
-                if limit is left:
-                    return at_least(limit.value + (expr.operator == "<"))
-                return logic.no(at_least(limit.value + (expr.operator == "<=")))
-        if expr.operator == "==":
-            one, other = self.value(left, known), self.value(right, known)
-            return logic.same(one, other, t.join(left.type, right.type) or left.type)
-        one, other = self.number(left, known), self.number(right, known)
-        return one < other if expr.operator == "<" else one <= other
+                n = limit.value
+                match operator:
+                    case "==":
+                        return logic.all(at_least(n), logic.no(at_least(n + 1)))
+                    case "<":
+                        return at_least(n + 1) if limit is left else logic.no(at_least(n))
+                    case "<=":
+                        return at_least(n) if limit is left else logic.no(at_least(n + 1))
+                    case _:
+                        assert_never(operator)
+        return None
 
     def _operation(self, expr: Op, known: Known) -> Symbolic:
-        logic, operator = self.logic, expr.operator
-        if operator in ("+", "-", "*"):
-            one, other = (self.number(arg, known) for arg in expr.args)
-            return Plain(
-                logic.false,
-                one + other if operator == "+" else one - other if operator == "-" else one * other,
-            )
-        values = [self.value(arg, known) for arg in expr.args]
-        if operator in ("set", "seq", "list", "arity", "part"):  # the checker lets no none reach these
-            blank = t.item_of(expr.type) or t.TERM
-            terms = [logic.flat(value, blank)[0] for value in values[: 1 if operator == "part" else None]]
-            if operator == "arity":
-                return Plain(
-                    logic.false,
-                    logic.choose(
-                        values[0].none,
-                        z3.IntVal(-1, logic.context),
-                        logic.apply("arity", logic.integers, *terms),
-                    ),
-                )
-            if operator == "part":
-                place = expr.args[1]
-                assert isinstance(place, Const)
-                return Plain(logic.false, logic.apply(f"part {place.value}", terms[0].sort(), *terms))
-            if operator == "list":
-                return Plain(logic.false, logic.compound(terms))
-            return logic.listing(terms, expr.type, logic.false)
-        return self._of_items(expr, *map(logic.items, values))
+        logic, args = self.logic, expr.args
 
-    def _of_items(self, expr: Op, one: Items, other: Items | None = None) -> Symbolic:
-        logic, operator = self.logic, expr.operator
-        if other and operator == "union":
-            return Items(logic.false, lambda term: logic.any(one.has(term), other.has(term)))
-        if other and operator == "minus":
-            return Items(logic.false, lambda term: logic.all(one.has(term), logic.no(other.has(term))))
-        if operator in ("min", "max", "only"):
-            return self._singled_out(operator, one, t.present(expr.type))
-        size, at = one.size, one.at
-        assert at and size is not None
-        if other and (later := other.at):
-            joined = logic.sequence(
-                logic.false, size + other.size, lambda n: logic.choose(n < size, at(n), later(n - size))
-            )
-            joined.has = lambda term: logic.any(one.has(term), other.has(term))
-            return joined
-        if operator in ("first", "last"):
-            return Plain(size == 0, at(size - 1 if operator == "last" else size * 0))
-        if operator == "size":
-            return Plain(logic.false, size)
-        return logic.sequence(
-            logic.false, z3.If(size > 0, size - 1, 0), lambda n: at(n + int(operator == "rest"))
+        def number(place: int) -> Term:
+            return self.number(args[place], known)
+
+        def items(place: int) -> Items:
+            return logic.items(self.value(args[place], known))
+
+        def terms(type: t.Type, parts: Sequence[Expr] = args) -> list[Term]:
+            """The type checker lets no none reach these."""
+            values = [self.value(part, known) for part in parts]
+            return [logic.flat(value, type)[0] for value in values]
+
+        match operator := expr.operator:
+            case "==" | "<" | "<=":
+                return Plain(logic.false, self._comparison(operator, args[0], args[1], known))
+            case "+":
+                return Plain(logic.false, number(0) + number(1))
+            case "-":
+                return Plain(logic.false, number(0) - number(1))
+            case "*":
+                return Plain(logic.false, number(0) * number(1))
+            case "set" | "seq":
+                return logic.listing(terms(t.base(expr.type)), expr.type, logic.false)
+            case "in":
+                return Plain(logic.false, self._membership(args[0], args[1], known))
+            case "size" if count := _as_count(expr):
+                return Plain(logic.false, self._count(count, known))
+            case "size":
+                size, _ = _sequence(items(0))
+                return Plain(logic.false, size)
+            case "union":
+                one, other = items(0), items(1)
+                return Items(logic.false, lambda term: logic.any(one.has(term), other.has(term)))
+            case "minus":
+                one, other = items(0), items(1)
+                return Items(logic.false, lambda term: logic.all(one.has(term), logic.no(other.has(term))))
+            case "concat":
+                return self._concatenation(items(0), items(1))
+            case "front":
+                return self._one_shorter(items(0), start=0)
+            case "rest":
+                return self._one_shorter(items(0), start=1)
+            case "first":
+                size, at = _sequence(items(0))
+                return Plain(size == 0, at(size * 0))
+            case "last":
+                size, at = _sequence(items(0))
+                return Plain(size == 0, at(size - 1))
+            case "min":
+                return self._extreme(operator, items(0), t.present(expr.type), lt)
+            case "max":
+                return self._extreme(operator, items(0), t.present(expr.type), gt)
+            case "only":
+                return self._only(items(0), t.present(expr.type))
+            case "list":
+                return Plain(logic.false, logic.compound(terms(t.TERM)))
+            case "arity":
+                return Plain(logic.false, self._arity(self.value(args[0], known)))
+            case "part":
+                assert isinstance(args[1], Const)
+                (whole,) = terms(t.TERM, args[:1])
+                return Plain(logic.false, logic.apply(f"part {args[1].value}", whole.sort(), whole))
+            case _:
+                assert_never(operator)
+
+    def _arity(self, value: Plain) -> Term:
+        """Like the referee, it takes none for an atom."""
+        logic = self.logic
+        term = logic.flat(value, t.TERM)[0]
+        of_atom = z3.IntVal(-1, logic.context)
+        return logic.choose(value.none, of_atom, logic.apply("arity", logic.integers, term))
+
+    def _concatenation(self, one: Items, other: Items) -> Items:
+        logic = self.logic
+        size, at = _sequence(one)
+        other_size, other_at = _sequence(other)
+        joined = logic.sequence(
+            logic.false, size + other_size, lambda n: logic.choose(n < size, at(n), other_at(n - size))
         )
+        joined.has = lambda term: logic.any(one.has(term), other.has(term))
+        return joined
 
-    def _singled_out(self, operator: str, items: Items, type: t.Type) -> Plain:
-        logic, types = self.logic, [t.INT if isinstance(type, t.Ints) else type]
-        some = logic.exists(types, lambda each: items.has(each.term))
+    def _one_shorter(self, items: Items, start: int) -> Items:
+        size, at = _sequence(items)
+        return self.logic.sequence(self.logic.false, z3.If(size > 0, size - 1, 0), lambda n: at(n + start))
 
-        def beaten(term: Term) -> Formula:
-            def beats(each: Plain) -> Formula:
-                better = (
-                    each.term != term
-                    if operator == "only"
-                    else each.term < term
-                    if operator == "min"
-                    else each.term > term
-                )
-                return logic.all(items.has(each.term), better)
-
-            return logic.exists(types, beats)
+    def _extreme(self, name: str, items: Items, type: t.Type, beats: _Relation) -> Plain:
+        """The item that no other beats."""
+        logic = self.logic
+        some = self._has_item(items, type)
 
         def is_it(term: Term) -> Formula:
-            return z3.Implies(
-                some, logic.all(items.has(term), logic.true if operator == "only" else logic.no(beaten(term)))
-            )
+            is_item = items.has(term)
+            is_beaten = self._has_item(items, type, lambda other: beats(other, term))
+            return z3.Implies(some, logic.all(is_item, logic.no(is_beaten)))
 
-        term = logic.defined(operator, some, logic.sort(type), is_it)
-        return Plain(logic.any(logic.no(some), beaten(term) if operator == "only" else logic.false), term)
+        term = logic.defined(name, some, logic.sort(type), is_it)
+        return Plain(logic.no(some), term)
+
+    def _only(self, items: Items, type: t.Type) -> Plain:
+        logic = self.logic
+        some = self._has_item(items, type)
+        term = logic.defined("only", some, logic.sort(type), lambda term: z3.Implies(some, items.has(term)))
+        is_empty = logic.no(some)
+        has_another = self._has_item(items, type, lambda other: other != term)
+        return Plain(logic.any(is_empty, has_another), term)
+
+    def _has_item(self, items: Items, type: t.Type, test: Callable[[Term], Formula] | None = None) -> Formula:
+        def is_wanted(item: Plain) -> Formula:
+            passes = test(item.term) if test else self.logic.true
+            return self.logic.all(items.has(item.term), passes)
+
+        return self.logic.exists([t.INT if isinstance(type, t.Ints) else type], is_wanted)
+
+
+def _sequence(items: Items) -> tuple[Term, Callable[[Term], Term]]:
+    """Its size, and its item at each place. The type checker lets no set reach this."""
+    assert items.at and items.size is not None
+    return items.size, items.at
 
 
 def _as_count(expr: Expr) -> x.Count | None:

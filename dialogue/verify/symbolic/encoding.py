@@ -5,7 +5,7 @@ import os
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from functools import reduce
 from operator import and_, or_
-from typing import Any
+from typing import Any, assert_never
 
 from oxidd.bcdd import BCDDFunction as Diagram
 from oxidd.bcdd import BCDDManager
@@ -124,11 +124,20 @@ class Encoding:
                 return self.manager.var(self.variables[node][0])  # type: ignore[index]
             case "not":
                 return ~self.formula(node.args[0])
-            case "and" | "or":
-                return (self.all if node.operator == "and" else self.any)(map(self.formula, node.args[::-1]))
-        left, right = map(self._number, node.args)
-        if node.operator == "<":
-            return self.less(left, right)
+            case "and":
+                return self.all(map(self.formula, node.args[::-1]))
+            case "or":
+                return self.any(map(self.formula, node.args[::-1]))
+            case "<":
+                return self.less(*map(self._number, node.args))
+            case "==":
+                return self._equal(*map(self._number, node.args))
+            case "if" | "+" | "-" | "*":
+                raise AssertionError(f"{node.operator} gives a number, and not a truth value")
+            case _:
+                assert_never(node.operator)
+
+    def _equal(self, left: Bits, right: Bits) -> Diagram:
         size = max(len(left), len(right))
         return self.all(a.equiv(b) for a, b in zip(_resized(left, size), _resized(right, size), strict=True))
 
@@ -155,6 +164,15 @@ class Encoding:
                 return self._sum(left, right, self.false)
             case "-":
                 return self._sum(left, [~bit for bit in right], self.true)
+            case "*":
+                return self._product(left, right)
+            case "cell" | "not" | "and" | "or" | "==" | "<":
+                raise AssertionError(f"{node.operator} computes no number")
+            case _:
+                assert_never(node.operator)
+
+    def _product(self, left: Bits, right: Bits) -> Bits:
+        size = len(left)
         rows = ([self.false] * n + [bit & each for each in left[: size - n]] for n, bit in enumerate(right))
         return reduce(lambda one, other: self._sum(one, other, self.false), rows)
 

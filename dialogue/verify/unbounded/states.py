@@ -1,14 +1,15 @@
 """The state after so many unknown moves. A store is a list of the rows that it may have by then."""
 
-from collections.abc import Iterator, Mapping, Sequence
-from typing import TypeAlias
+from collections.abc import Callable, Iterator, Mapping, Sequence
+from operator import gt, lt
+from typing import TypeAlias, assert_never
 
 from dialogue.core import expressions as x
 from dialogue.core import types as t
 from dialogue.core.budget import Budget
 from dialogue.core.expressions import Const, Expr, Local, Op
 from dialogue.core.protocol import Assign, Effect
-from dialogue.core.search import Bind, Each, Scan, Step, Test
+from dialogue.core.search import Bind, Each, PlanStep, Scan, Test
 from dialogue.referee.program import Program
 from dialogue.verify.unbounded import values as v
 from dialogue.verify.unbounded.values import Domains, Formula, Items, Scalar, Symbolic, Term
@@ -71,7 +72,7 @@ class State:
             self._closed[expr] = self._compound(expr, {})
         return self._closed[expr]
 
-    def _compound(self, expr: Expr, known: Known) -> Symbolic:
+    def _compound(self, expr: x.Compound, known: Known) -> Symbolic:
         self.budget.tick()
         match expr:
             case x.Holds(store, args):
@@ -99,9 +100,13 @@ class State:
                 return _condition(v.both(v.no(value.none), number >= numbers.start, number < numbers.stop))
             case Op():
                 return self._operation(expr, [self.value(arg, known) for arg in expr.args])
-        raise AssertionError(f"a host is asked only in guards, where it has been answered: {expr}")
+            case x.Ask():
+                raise AssertionError(f"a host is asked only in guards, where it has been answered: {expr}")
+            case _:
+                assert_never(expr)
 
     def _operation(self, expr: Op, args: list[Symbolic]) -> Symbolic:
+        items = [v.items_of(arg) for arg in args]  # for the operators that take collections
         match expr.operator:
             case "==":
                 return _condition(v.same(*args))
@@ -120,47 +125,45 @@ class State:
             case "seq":
                 return v.sequence(False, len(args), [each.term for each in args])
             case "in":
-                return _condition(v.both(v.no(args[0].none), v.has(v.items_of(args[1]), args[0].term)))
+                return _condition(v.both(v.no(args[0].none), v.has(items[1], args[0].term)))
+            case "size":
+                return Scalar(False, self._size(items[0]))
+            case "union":
+                return Items(False, items[0].items + items[1].items)
+            case "minus":
+                kept = [(v.both(there, v.no(v.has(items[1], term))), term) for there, term in items[0].items]
+                return Items(False, kept)
+            case "concat":
+                return _concatenation(items[0], items[1])
+            case "front":
+                return _one_shorter(items[0], slice(None, -1))
+            case "rest":
+                return _one_shorter(items[0], slice(1, None))
+            case "first":
+                return Scalar(items[0].size == 0, v.at(items[0], 0))
+            case "last":
+                return Scalar(items[0].size == 0, v.at(items[0], items[0].size - 1))
+            case "min":
+                return _best(items[0], lt)
+            case "max":
+                return _best(items[0], gt)
+            case "only":
+                return _only(items[0])
             case "list":
                 return Scalar(False, self.domains.compound([each.term for each in args]))
+            case "arity" if args[0].term is None:
+                return Scalar(False, -1)
             case "arity":
-                return Scalar(
-                    False, self.domains.arity(self._term(args[0])) if args[0].term is not None else -1
-                )
+                return Scalar(False, self.domains.arity(self._term(args[0])))
             case "part":
                 return Scalar(False, self.domains.part(self._term(args[0]), args[1].term))
-        return self._of_items(expr, *map(v.items_of, args))
+            case _:
+                assert_never(expr.operator)
 
-    def _of_items(self, expr: Op, one: Items, other: Items | None = None) -> Symbolic:
-        terms = [term for _, term in one.items]
-        match expr.operator:
-            case "size" if one.size is not None:
-                return Scalar(False, one.size)
-            case "size":
-                return Scalar(False, self._count([(test, [Scalar(False, term)]) for test, term in one.items]))
-            case "union" if other:
-                return Items(False, one.items + other.items)
-            case "minus" if other:
-                return Items(
-                    False, [(v.both(test, v.no(v.has(other, term))), term) for test, term in one.items]
-                )
-            case "concat" if other:
-                places = range(len(one.items) + len(other.items))
-                joined = [v.choose(n < one.size, v.at(one, n), v.at(other, n - one.size)) for n in places]
-                return v.sequence(False, one.size + other.size, joined)
-            case "front" | "rest":
-                size = v.choose(one.size > 0, one.size - 1, 0)
-                return v.sequence(False, size, terms[:-1] if expr.operator == "front" else terms[1:])
-            case "first" | "last":
-                return Scalar(one.size == 0, v.at(one, 0 if expr.operator == "first" else one.size - 1))
-        found, is_empty = None, True
-        for there, term in one.items:
-            beats = found is not None and term is not None and expr.operator != "only"
-            beats = beats and (term < found if expr.operator == "min" else term > found)
-            found = v.choose(v.both(there, v.either(is_empty, beats)), term, found)
-            is_empty = v.both(is_empty, v.no(there))
-        others = (v.both(there, v.no(v.equal(term, found))) for there, term in one.items)
-        return Scalar(v.either(is_empty, expr.operator == "only" and v.some(others)), found)
+    def _size(self, items: Items) -> Term:
+        if items.size is not None:
+            return items.size
+        return self._count([(there, [Scalar(False, term)]) for there, term in items.items])
 
     def _term(self, value: Scalar) -> Term:
         """Like the referee, it takes none for an atom."""
@@ -183,7 +186,9 @@ class State:
         solutions = (found for steps in plans for found in self._along(steps, known, True))
         return [(test, [self.value(each, inner) for each in items]) for inner, test in solutions]
 
-    def _along(self, steps: Sequence[Step], known: Known, so_far: Formula) -> Iterator[tuple[Known, Formula]]:
+    def _along(
+        self, steps: Sequence[PlanStep], known: Known, so_far: Formula
+    ) -> Iterator[tuple[Known, Formula]]:
         if so_far is False:
             return
         if not steps:
@@ -192,7 +197,7 @@ class State:
         for test, more in self._options(steps[0], known):
             yield from self._along(steps[1:], {**known, **more}, v.both(so_far, test))
 
-    def _options(self, step: Step, known: Known) -> Iterator[tuple[Formula, Known]]:
+    def _options(self, step: PlanStep, known: Known) -> Iterator[tuple[Formula, Known]]:
         self.budget.tick()
         match step:
             case Test(condition):
@@ -213,10 +218,43 @@ class State:
                 for there, row in self.stores[store]:
                     fits = v.both(there, *(v.same(row[place], value) for place, value in wanted))
                     yield fits, {local.name: row[place] for place, local in binds}
+            case _:
+                assert_never(step)
 
 
 def _condition(formula: Formula) -> Scalar:
     return Scalar(False, formula)
+
+
+def _terms(items: Items) -> list[Term]:
+    return [term for _, term in items.items]
+
+
+def _concatenation(one: Items, other: Items) -> Items:
+    places = range(len(one.items) + len(other.items))
+    joined = [v.choose(n < one.size, v.at(one, n), v.at(other, n - one.size)) for n in places]
+    return v.sequence(False, one.size + other.size, joined)
+
+
+def _one_shorter(items: Items, kept: slice) -> Items:
+    size = v.choose(items.size > 0, items.size - 1, 0)
+    return v.sequence(False, size, _terms(items)[kept])
+
+
+def _best(items: Items, beats: Callable[[Term, Term], Formula]) -> Scalar:
+    """The first item that no other beats, or none if there are no items."""
+    found, is_empty = None, True
+    for there, term in items.items:
+        is_better = found is not None and term is not None and beats(term, found)
+        found = v.choose(v.both(there, v.either(is_empty, is_better)), term, found)
+        is_empty = v.both(is_empty, v.no(there))
+    return Scalar(is_empty, found)
+
+
+def _only(items: Items) -> Scalar:
+    first = _best(items, lambda one, other: False)
+    has_another = v.some(v.both(there, v.no(v.equal(term, first.term))) for there, term in items.items)
+    return Scalar(v.either(first.none, has_another), first.term)
 
 
 def _number(value: Scalar) -> Term:

@@ -6,7 +6,7 @@ algebraic datatype, text is a number, and a collection is a list of the items th
 
 from collections.abc import Iterable, Iterator, Sequence
 from itertools import count
-from typing import Any, TypeAlias
+from typing import Any, TypeAlias, assert_never
 
 import z3
 from msgspec import Struct
@@ -214,23 +214,42 @@ class Domains:
         return found
 
     def _scalar(self, type: Type, made: list[Term], limits: list[Formula]) -> Term:
-        if type in (t.BOOL, t.TERM):
-            return self.fresh(self._terms if type == t.TERM else z3.BoolSort(self.context), made)
+        match type:
+            case t.Bool():
+                return self.fresh(z3.BoolSort(self.context), made)
+            case t.Term():
+                return self.fresh(self._terms, made)
+            case t.Ints(low, high):
+                return self._integer(low, high, made, limits)
+            case t.Enum(_, values):
+                return self._integer(0, len(values) - 1, made, limits)
+            case t.Sort() if type in self.sizes:
+                return self._integer(0, self.sizes[type] - 1, made, limits)
+            case t.Sort() | t.Json() | t.Nothing():
+                return self._integer(0, None, made, limits)
+            case t.Time():
+                return self._integer(*self._widened(_TIMES, type), made, limits)
+            case t.Duration():
+                return self._integer(*self._widened(_DURATIONS, type), made, limits)
+            case t.SetOf() | t.SeqOf() | t.Maybe():
+                raise AssertionError(f"{type} cannot be the item of a collection")
+            case _:
+                assert_never(type)
+
+    def _integer(self, low: Term, high: Term, made: list[Term], limits: list[Formula]) -> Term:
         term = self.fresh(z3.IntSort(self.context), made)
-        low: int | None = 0
-        high = self.sizes[type] - 1 if type in self.sizes else None
-        if isinstance(type, t.Ints):
-            low, high = type.low, type.high
-        elif isinstance(type, t.Enum):
-            high = len(type.values) - 1
-        elif type in (t.TIME, t.DURATION):
-            usual = _TIMES if type == t.TIME else _DURATIONS
-            named = self.named.get(type, [])
-            low = min([usual.start, *(each + _DURATIONS.start for each in named)])
-            high = max([usual.stop, *(each + _DURATIONS.stop for each in named)])
-        limits += [] if low is None else [term >= low]
-        limits += [] if high is None else [term <= high]
+        if low is not None:
+            limits.append(term >= low)
+        if high is not None:
+            limits.append(term <= high)
         return term
+
+    def _widened(self, usual: range, type: Type) -> tuple[int, int]:
+        """Bounds that also reach well beyond each time or duration that the spec names."""
+        named = self.named.get(type, [])
+        low = min([usual.start, *(each + _DURATIONS.start for each in named)])
+        high = max([usual.stop, *(each + _DURATIONS.stop for each in named)])
+        return low, high
 
 
 class Reader:
@@ -255,17 +274,24 @@ class Reader:
         return self._scalar(value.term, t.present(type))
 
     def _scalar(self, term: Term, type: Type) -> Value:
-        if type == t.BOOL:
-            return self.truth(term)
-        if type == t.TERM:
-            found = self._model.eval(term, True)
-            if found.decl().name() == "atom":
-                return self._text(self.number(found.arg(0)), type)
-            return tuple(self._scalar(each, type) for each in found.children())
-        number = self.number(term)
-        if isinstance(type, t.Enum):
-            return type.values[number]
-        return self._text(number, type) if isinstance(type, t.Sort) or type == t.JSON else number
+        match type:
+            case t.Bool():
+                return self.truth(term)
+            case t.Term():
+                found = self._model.eval(term, True)
+                if found.decl().name() == "atom":
+                    return self._text(self.number(found.arg(0)), type)
+                return tuple(self._scalar(each, type) for each in found.children())
+            case t.Enum(_, values):
+                return values[self.number(term)]
+            case t.Sort() | t.Json():
+                return self._text(self.number(term), type)
+            case t.Ints() | t.Time() | t.Duration() | t.Nothing():
+                return self.number(term)
+            case t.SetOf() | t.SeqOf() | t.Maybe():
+                raise AssertionError(f"{type} cannot be the item of a collection")
+            case _:
+                assert_never(type)
 
     def _text(self, code: int, type: Type) -> Value:
         named, given = self._domains.named.get(type, []), self._names.setdefault(type, {})
