@@ -70,7 +70,7 @@ class Protocol:
         """A referee in the state of the snapshot, which is of these rules or of some that they take over."""
         return restoring.restore(self.program, snapshot, hosts)
 
-    def _earlier(self, fingerprint: str) -> "Protocol | None":
+    def earlier_version(self, fingerprint: str) -> "Protocol | None":
         """This protocol as it was under that fingerprint, if only bundled specs have changed since."""
         if fingerprint not in self._versions:
             compiled = compiler.compile_earlier(self._spec, fingerprint)

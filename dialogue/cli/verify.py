@@ -99,7 +99,8 @@ def run(
     if html:
         from dialogue.report.html import verifications
 
-        verifications.write(html, result, loaded.program, loaded._start(given.pop("start", None), given))
+        begin = loaded._start(given.pop("start", None), given)  # noqa: SLF001
+        verifications.write(html, result, loaded.program, begin)
     leave(code)
 
 

@@ -78,6 +78,10 @@ class _Piece(Transcript):
         if self.start is None:
             super()._finish()
 
+    def drop_text(self) -> None:
+        """An open file cannot be sent to another worker."""
+        self._text = None
+
 
 def on_cluster(
     scheduler: str, recipe: Recipe, audit: Audit, transcripts: list[Transcript], clocks: list[Any]
@@ -160,7 +164,7 @@ def _read(recipe: Recipe, piece: _Piece, clock: str | None, join: bool, shares: 
         not alone and (None in places or audit.threads.used or piece.runs)
     ):
         return [None]
-    piece._text = None
+    piece.drop_text()
     return [*map(pickle.dumps, hands), piece]
 
 

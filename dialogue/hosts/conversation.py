@@ -22,6 +22,7 @@ from dialogue.core import types as t
 from dialogue.core.errors import DialogueError
 from dialogue.core.names import listed
 from dialogue.core.notation import excerpt
+from dialogue.core.protocol import Locution
 from dialogue.core.times import SECOND, write_time
 from dialogue.core.values import plain
 from dialogue.hosts import utterances
@@ -91,9 +92,9 @@ class Conversation:
         if (fingerprint := history.start["fingerprint"]) != self.protocol.rules.fingerprint:
             self._earlier = [*history.earlier, fingerprint]
             # Release 0.1.0 kept only the entries, so the rules of that time must say what they led to.
-            if history.reached is None and (then := self.protocol._earlier(fingerprint)):
+            if history.reached is None and (then := self.protocol.earlier_version(fingerprint)):
                 unasked = dict.fromkeys(then.rules.hosts, _never_asked)
-                history.reached = Conversation.restore(then, snapshot, hosts=unasked)._position()
+                history.reached = Conversation.restore(then, snapshot, hosts=unasked).position()
         self._began = self._time = self.active = history.time
         if reached := history.reached if self._earlier else None:
             self._referee = self.protocol.restore(reached.referee, hosts=self._answers.predicates())
@@ -115,7 +116,7 @@ class Conversation:
     def submit(self, move: Mapping[str, Any], speaker: str | None = None) -> Verdict:
         """Judges the move and applies it, as one step. With `speaker`, it cannot be anyone else's."""
         with self._changing():
-            verdict, entry = self._judge(move, speaker)
+            verdict, entry = self.judge(move, speaker)
             if entry:
                 self._record(entry)
             return verdict
@@ -123,7 +124,7 @@ class Conversation:
     def check(self, move: Mapping[str, Any], speaker: str | None = None) -> Verdict:
         """The verdict that `submit` would give now. Nothing changes."""
         with self._changing():
-            return self._judge(move, speaker)[0]
+            return self.judge(move, speaker)[0]
 
     def tick(self) -> None:
         """Reads the clock, and reports each deadline that has passed."""
@@ -230,12 +231,55 @@ class Conversation:
         with self.lock:
             history = History(FORMAT, self.id, self._began, self._start, self.entries, self._earlier)
             if self.entries:
-                history.reached = self._position()
+                history.reached = self.position()
             data: dict[str, Any] = json.loads(json.dumps(msgspec.to_builtins(history)))
             return data
 
     def __repr__(self) -> str:
         return f"<Conversation {self.id} under {self.protocol.name}>"
+
+    # The next four methods are for the other hosts. An adapter runs a tool between judging and recording.
+
+    def judge(self, move: Mapping[str, Any], speaker: str | None = None) -> tuple[Verdict, Entry | None]:
+        """The verdict, and the entry to keep of it, if any. The caller holds `lock`."""
+        try:
+            agent, now = None if speaker is None else _agent(speaker), self._now()
+            tidy = utterances.tidy(self.protocol.program.form, move, agent)
+            tidy["time"] = write_time(now)
+            text = utterances.written(tidy)
+            if len(text) > self.limits.move_size:
+                raise Unheard("limit", f"a move may have at most {self.limits.move_size:,} characters")
+        except Unheard as refusal:
+            return refusal.verdict, None
+        first = self._ids.get((tidy.get("speaker", ""), tidy.get("id", "")))
+        if first and utterances.content(json.loads(first.data)) == utterances.content(tidy):
+            return first.verdict, None
+        if not first and not self.ended and (full := self._closed()):
+            return Verdict(False, "limit", full), None
+        with self._answers.noting() as answers:
+            verdict = self._verdict(tidy)
+        kept = verdict.ok or self._refusals[self._account(tidy)] < self.limits.refusals
+        return verdict, Entry("move", now, text, answers, verdict) if kept else None
+
+    def record_if_current(self, entry: Entry, entries_seen: int) -> bool:
+        """Records an entry from `judge`, unless others have been recorded since it was judged."""
+        with self._changing():
+            if len(self.entries) != entries_seen:
+                return False
+            self._record(entry)
+            return True
+
+    def try_read_move(self, move: Mapping[str, Any]) -> tuple[Locution, dict[str, Any]] | None:
+        with self.lock:
+            return self._referee.try_read_move(move)
+
+    def position(self) -> Position:
+        """What the entries have led to. The caller holds `lock`, if the conversation is shared."""
+        events = [
+            (event.kind, event.text, None if event.audience is None else sorted(event.audience))
+            for event in self.log.events
+        ]
+        return Position(self._referee.snapshot(), events, self._public_moves)
 
     def _prepare(
         self,
@@ -262,13 +306,6 @@ class Conversation:
     def _begin(self, referee: Referee) -> None:
         self._referee, self._start = referee, referee.snapshot()
         self._ledger = Ledger(referee, self.id)
-
-    def _position(self) -> Position:
-        events = [
-            (event.kind, event.text, None if event.audience is None else sorted(event.audience))
-            for event in self.log.events
-        ]
-        return Position(self._referee.snapshot(), events, self._public_moves)
 
     def _rebuild(self, entries: list[Entry]) -> None:
         self._conclude()
@@ -316,27 +353,6 @@ class Conversation:
             most = f"{self.limits.moves:,} moves and {self.limits.events:,} events"
             return f"a conversation may have at most {most}."
         return ""
-
-    def _judge(self, move: Mapping[str, Any], speaker: str | None) -> tuple[Verdict, Entry | None]:
-        """The verdict, and the entry to keep of it, if any."""
-        try:
-            agent, now = None if speaker is None else _agent(speaker), self._now()
-            tidy = utterances.tidy(self.protocol.program.form, move, agent)
-            tidy["time"] = write_time(now)
-            text = utterances.written(tidy)
-            if len(text) > self.limits.move_size:
-                raise Unheard("limit", f"a move may have at most {self.limits.move_size:,} characters")
-        except Unheard as refusal:
-            return refusal.verdict, None
-        first = self._ids.get((tidy.get("speaker", ""), tidy.get("id", "")))
-        if first and utterances.content(json.loads(first.data)) == utterances.content(tidy):
-            return first.verdict, None
-        if not first and not self.ended and (full := self._closed()):
-            return Verdict(False, "limit", full), None
-        with self._answers.noting() as answers:
-            verdict = self._verdict(tidy)
-        kept = verdict.ok or self._refusals[self._account(tidy)] < self.limits.refusals
-        return verdict, Entry("move", now, text, answers, verdict) if kept else None
 
     def _verdict(self, move: dict[str, Any]) -> Verdict:
         if (move.get("speaker"), move.get("id")) in self._ids:

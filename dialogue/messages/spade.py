@@ -19,7 +19,8 @@ def read(stanza: Element) -> Record:
 
 def from_object(message: Any) -> Record:
     """SPADE has no public way to list a message's metadata."""
-    return _record(message.sender, message.to, message.body, message.thread, message._metadata.items())
+    metadata = message._metadata  # noqa: SLF001
+    return _record(message.sender, message.to, message.body, message.thread, metadata.items())
 
 
 def _record(sender: Any, to: Any, body: Any, thread: Any, metadata: Iterable[tuple[str, Any]]) -> Record:

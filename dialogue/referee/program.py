@@ -7,7 +7,7 @@ from dialogue.core.protocol import Rules
 from dialogue.referee.generation import judge
 from dialogue.referee.generation.compiled import CompiledRules
 from dialogue.referee.referee import Referee
-from dialogue.referee.state.inspection import DialogueState, RowFilter
+from dialogue.referee.state.inspection import RefereeState, RowFilter
 from dialogue.referee.state.legal_moves import LegalMove
 from dialogue.referee.state.listing import Listing
 from dialogue.referee.verdict import Verdict
@@ -47,6 +47,6 @@ class Program(CompiledRules):
         return object.__new__(self.referee)
 
     def list_moves(
-        self, state: DialogueState, speaker: str | None, hidden: frozenset[str], some: RowFilter = iter
+        self, state: RefereeState, speaker: str | None, hidden: frozenset[str], some: RowFilter = iter
     ) -> Iterator[LegalMove]:
         return self._listing.moves(state, speaker, hidden, some)

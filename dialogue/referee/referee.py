@@ -14,7 +14,7 @@ from dialogue.referee.runtime import multicast, snapshots
 from dialogue.referee.setting import Setting
 from dialogue.referee.state import listing, views
 from dialogue.referee.state.arguments import by_name, read
-from dialogue.referee.state.inspection import DialogueState
+from dialogue.referee.state.inspection import RefereeState
 from dialogue.referee.state.legal_moves import LegalMove
 from dialogue.referee.verdict import Verdict
 
@@ -22,7 +22,7 @@ if TYPE_CHECKING:
     from dialogue.referee.program import Program
 
 
-class Referee(DialogueState):
+class Referee(RefereeState):
     """Not thread-safe. Where a method takes a `viewer`, it shows only what that agent may see."""
 
     __slots__ = ()
@@ -123,14 +123,19 @@ class Referee(DialogueState):
     def __repr__(self) -> str:
         return f"<Referee of {self.program.rules.name}: {self.status}>"
 
-    # These two add to the interface for inspection, which `DialogueState` describes.
+    # These add to the interface for inspection, which `RefereeState` describes.
 
     def read_move(self, move: Mapping[str, Any]) -> tuple[Locution, dict[str, Value]]:
         """A well-formed move's locution and values, with its defaults as they are now."""
+        if (found := self.try_read_move(move)) is None:
+            reason = self.check(move).reason
+            raise DialogueError(reason or "here, a move to several agents is made to each in turn")
+        return found
+
+    def try_read_move(self, move: Mapping[str, Any]) -> tuple[Locution, dict[str, Value]] | None:
+        """As `read_move`, but None for a move that is malformed or is a multicast."""
         if (found := self.program.form.read(move)) is None:
-            raise DialogueError(
-                self.check(move).reason or "here, a move to several agents is made to each in turn"
-            )
+            return None
         locution, values = found
         for parameter in locution.parameters:
             if parameter.default and values[parameter.name] is None:

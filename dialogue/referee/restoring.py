@@ -31,9 +31,9 @@ def impose(referee: Referee, move: dict[str, Any], number: int) -> bool:
     """Applies a move that earlier rules accepted, unless more than the spec's own guards stand in its way."""
     program = referee.program
     for utterance in multicast.utterances(program.form, move) or [move]:
-        if program.form.read(utterance) is None:
+        if (found := referee.try_read_move(utterance)) is None:
             return False
-        locution, values = referee.read_move(utterance)
+        locution, values = found
         built_in = (guard for guard in locution.guards if guard.owed or guard.rule in BUILT_IN_RULES)
         try:
             if not all(program.evaluate(guard.condition, referee, values) for guard in built_in):

@@ -63,9 +63,9 @@ class Dates:
         self.fields, self._format = list(fields), format
         self.latest: int | None = None  # of the moves' own times
         self.has_times = False  # some move says when it was made, however badly
-        self._orders: dict[str, set[str]] = {}  # by field: the orders of day and month that it has shown
+        self.orders: dict[str, set[str]] = {}  # by field: the orders of day and month that it has shown
         self._relied_on_order: set[str] = set()
-        self._has_dates = False
+        self.has_dates = False
         self._zone = ""  # the field that names the zone, if there is one
         self.first_small: tuple[int, str, Any] | None = None  # the line, field and value of a small number
 
@@ -91,10 +91,10 @@ class Dates:
         """Takes in a later piece of the file. False if either could have settled the other's values."""
         self.latest = max((each for each in (self.latest, later.latest) if each is not None), default=None)
         self.has_times |= later.has_times
-        self._has_dates |= later._has_dates
+        self.has_dates |= later.has_dates
         self.first_small = self.first_small or later.first_small
-        self._orders |= later._orders
-        return not self._orders and not (self._has_dates and self.first_small)
+        self.orders |= later.orders
+        return not self.orders and not (self.has_dates and self.first_small)
 
     def _survey(self, batch: Batch, names: Iterable[str]) -> set[str]:
         """Notes each field's order of day and month. Returns the fields that need one and have shown none."""
@@ -107,7 +107,7 @@ class Dates:
         for field in self.fields if self._format not in (_DAY_FIRST, _MONTH_FIRST) else ():
             for record in batch.records:
                 if date_parts := _day_and_month(record.get(field)):
-                    shown = self._orders.setdefault(field, set())
+                    shown = self.orders.setdefault(field, set())
                     first, second = int(date_parts[1]), int(date_parts[3])
                     if first > 12 >= second or (date_parts[2] == "." and len(date_parts[4]) == 4):
                         shown.add(_DAY_FIRST)
@@ -115,7 +115,7 @@ class Dates:
                         shown.add(_MONTH_FIRST)
                     elif first != second:
                         doubtful.add(field)
-        return {field for field in doubtful if not self._orders[field] and "%" not in (self._format or "")}
+        return {field for field in doubtful if not self.orders[field] and "%" not in (self._format or "")}
 
     def _join(self, record: Record, date: str, clock: str) -> None:
         """A table often has the date in one column, and the time of day in another."""
@@ -137,7 +137,7 @@ class Dates:
                     doubtful |= self._survey(batch, names)
                     pickle.dump(batch, spool)
                     count += 1
-                    if all(self._orders[field] for field in doubtful):
+                    if all(self.orders[field] for field in doubtful):
                         break
             except ReadError as error:
                 failure = error
@@ -151,7 +151,7 @@ class Dates:
         small: list[tuple[int, str]] = []
         self.has_times = self.has_times or not all(absent(record.get("time")) for record in batch.records)
         for field in self.fields:
-            if field in self._relied_on_order and len(self._orders[field]) > 1:
+            if field in self._relied_on_order and len(self.orders[field]) > 1:
                 cause = f"from here on, {field} has both day-first and month-first dates"
                 raise ReadError(batch.lines[0], f"{cause}; write them all in one way")
             for place, record in enumerate(batch.records):
@@ -169,7 +169,7 @@ class Dates:
                 except BadValue:  # the referee says so, if it reads the field
                     continue
                 if time >= _YEAR_2000:
-                    self._has_dates = True
+                    self.has_dates = True
                 elif abs(time) < _SMALL and _number(raw) is not None:
                     small.append((place, field))
                     continue
@@ -189,10 +189,10 @@ class Dates:
 
     def _small_numbers(self, batch: Batch, small: list[tuple[int, str]]) -> dict[int, str]:
         """They are seconds, unless the file has dates too. Then they are more likely dates cut short."""
-        if self._has_dates and self.first_small:
+        if self.has_dates and self.first_small:
             line, field, raw = self.first_small
             raise ReadError(line, _among_dates(field, raw))
-        if self._has_dates:
+        if self.has_dates:
             return {place: _among_dates(field, batch.records[place][field]) for place, field in small}
         for place, field in small:
             raw = batch.records[place][field]
@@ -224,7 +224,7 @@ class Dates:
         elif date_parts := _day_and_month(raw):
             if len(date_parts[4]) == 2:
                 note(f"{field} has dates with two digits for the year, which was taken to come last")
-            orders = {format} if format in (_DAY_FIRST, _MONTH_FIRST) else self._orders.get(field, set())
+            orders = {format} if format in (_DAY_FIRST, _MONTH_FIRST) else self.orders.get(field, set())
             if len(orders) == 1:
                 if format not in orders and max(int(date_parts[1]), int(date_parts[3])) <= 12:
                     self._relied_on_order.add(field)

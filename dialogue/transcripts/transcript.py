@@ -59,13 +59,13 @@ class Transcript:
         self._text: Text | None = None
         self._locutions = {fold(name): each for name, each in rules.locutions.items()} if rules else {}
         parameters = (each.name for locution in self._locutions.values() for each in locution.parameters)
-        self._usual = {field_key(name): name for name in (*parameters, *ENVELOPE)}
-        self._meaningful = set(self._usual)
+        self.usual_names = {field_key(name): name for name in (*parameters, *ENVELOPE)}
+        self._meaningful = set(self.usual_names)
         self.spelling: dict[str, str] = {}  # the usual name for each name in the file
         self.packing: Packing | None = None  # a reader of batches may set this as it goes
         self._naming = naming or self._named
         self.opening = ""  # its first lines, once reading has begun
-        self._paths_found: set[str] = set()
+        self.paths_found: set[str] = set()
         # A log that grows is read as it stands now, so that every process sees the same moves.
         self.size = os.path.getsize(path) if self.path != "-" and os.path.isfile(path) else None
         self.unreadable: list[ReadError] | None = None  # if a list, reading goes on past a bad record
@@ -73,7 +73,7 @@ class Transcript:
         self.has_json_columns = False
         self._json = _fields_of_type(t.JSON, rules) if rules else []
         times = _fields_of_type(t.TIME, rules) if rules else ["time", "reply-by"]
-        self._usual |= {field_key(name): name for name in times}
+        self.usual_names |= {field_key(name): name for name in times}
         self.dates = Dates(times, reading.time_format)
         self.lookalike_time: tuple[str, int] | None = None  # a note that may be the time, and its line
         self.runs = 0  # records that `--each` read as conversations of their own
@@ -90,7 +90,7 @@ class Transcript:
 
     def field(self, name: str) -> str:
         """How the records spell a field."""
-        return self._usual.get(field_key(name), name)
+        return self.usual_names.get(field_key(name), name)
 
     def heeds(self, path: str) -> bool:
         return ("", field_key(path)) not in self.reading.translation.ignore
@@ -255,7 +255,7 @@ class Transcript:
         for record in translation.split(whole, line):
             if translation.keeps(record):
                 translation.require_one_move(record, line, self.notes.setdefault)
-                moves.append(translation.apply(record, self._paths_found))
+                moves.append(translation.apply(record, self.paths_found))
             else:
                 self.skipped += 1
         if translation.each and moves and self.heeds("conversation") and not any(map(self._has_id, moves)):
@@ -281,7 +281,7 @@ class Transcript:
         if not spelling.keys() >= names:
             for record, line in zip(batch.records, batch.lines, strict=True):
                 for name in (name for name in record if name not in spelling):
-                    spelling[name] = self._usual.setdefault(field_key(name), name)
+                    spelling[name] = self.usual_names.setdefault(field_key(name), name)
                     self.fields.setdefault(spelling[name], line)
         if all(spelling[name] == name for name in names):
             return batch
@@ -333,13 +333,13 @@ class Transcript:
         self.format, self.notes = piece.format, self.notes | piece.notes
         self.moves += piece.moves
         self.skipped += piece.skipped
-        self._paths_found |= piece._paths_found
+        self.paths_found |= piece.paths_found
         for name, line in piece.fields.items():
             self.fields.setdefault(name, lines + line)
-        return all(self._usual.setdefault(key, name) == name for key, name in piece._usual.items())
+        return all(self.usual_names.setdefault(key, name) == name for key, name in piece.usual_names.items())
 
     def unused_paths(self) -> set[str]:
-        return set(self.reading.translation.fields.values()) - self._paths_found
+        return set(self.reading.translation.fields.values()) - self.paths_found
 
 
 def _without_conversation(move: Record) -> Record:

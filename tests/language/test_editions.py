@@ -77,7 +77,7 @@ def test_a_released_conversation_of_a_spec_with_a_host_and_a_dropped_lemma_is_re
     )
     protocol = dialogue.load(write("vetted.dlg", text))
     released = {**protocol._spec.texts, **fingerprints.editions()[0]}
-    then = protocol._earlier(fingerprints.fingerprint_in(released, protocol._spec.key))
+    then = protocol.earlier_version(fingerprints.fingerprint_in(released, protocol._spec.key))
     start = then.referee(roles={"initiator": "a"}, hosts={"known": bool}).snapshot()
     request = json.dumps(move("request", "a", to="b", content="go"))
     entry = {"kind": "move", "time": 0, "data": request, "answers": {'["known", "b"]': True}}

@@ -19,7 +19,6 @@ from dialogue.core.protocol import Locution, Parameter, Rules
 from dialogue.core.values import absent, plain, read_text, reader
 from dialogue.hosts.adapters.arguments import SCALARS, Arguments, Place, as_data, as_judged
 from dialogue.referee.presentation.tools import move_of
-from dialogue.referee.referee import Referee
 from dialogue.referee.verdict import Verdict
 
 Move = dict[str, Any]
@@ -39,10 +38,12 @@ class Call:
     # Where the rules may mean something other than what stands there.
     unsettled: list[tuple[Parameter, Place]] = field(default_factory=list)
 
-    def settle(self, referee: Referee, move: Move) -> None:
-        """Gives the tool the values that the rules took for this legal move, before it is made."""
-        found = referee.program.form.read(move)
-        values = referee.read_move(move)[1] if found else {}  # a move to several agents has no one reading
+    def settle(self, found: tuple[Locution, dict[str, Any]] | None) -> None:
+        """Gives the tool the values that the rules took for this legal move, before it is made.
+
+        `found` is from `try_read_move`. It is None for a move to several agents, which has no one reading.
+        """
+        values = found[1] if found else {}
         for parameter, place in self.unsettled:
             value = plain(values.get(parameter.name), parameter.local.type)
             if found and (value is None or value == place.value):

@@ -172,7 +172,7 @@ class Refereed(AgentMiddleware[DialogueState, Any]):
             before = copy(referee) if call.unsettled else None
             verdict = referee.submit(move)
             if before and verdict.ok:
-                call.settle(before, move)
+                call.settle(before.try_read_move(move))
         except Unclear as refusal:
             verdict = refusal.verdict
         if not verdict.ok:

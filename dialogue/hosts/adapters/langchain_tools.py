@@ -102,7 +102,8 @@ class _StandIn:
         tool = self._judged(call)
         if isinstance(tool, ToolMessage):
             return tool
-        is_async = getattr(tool, "coroutine", type(tool)._arun is not BaseTool._arun)
+        has_own_arun = type(tool)._arun is not BaseTool._arun  # noqa: SLF001
+        is_async = getattr(tool, "coroutine", has_own_arun)
         if is_async and not isinstance(tool.args_schema, dict):
             return await tool.ainvoke(call, config)
         # A thread or a server may run on, and only a result can carry its move into the state.
@@ -119,7 +120,7 @@ class _StandIn:
         tool, signature = self._tool, _signature(self._tool)
         try:
             given = dict(call["args"]) if signature.validated else deepcopy(call["args"])
-            positional, named = tool._to_args_and_kwargs(given, call["id"])
+            positional, named = tool._to_args_and_kwargs(given, call["id"])  # noqa: SLF001
         except Exception as error:
             # The call will not run. Unless the referee has advice, the tool reports it in its usual way.
             written = Arguments(deepcopy(self._written), signature.schema(), validated=False)
@@ -149,7 +150,7 @@ def _fail(error: Exception, *_: object) -> None:
 def _parsing(tool: BaseTool, parse: Callable[..., Any]) -> BaseTool:
     """The copy runs the original's methods, since a tool may keep state."""
     copy = tool.model_copy()
-    vars(copy).update(_to_args_and_kwargs=parse, _run=tool._run, _arun=tool._arun)
+    vars(copy).update(_to_args_and_kwargs=parse, _run=tool._run, _arun=tool._arun)  # noqa: SLF001
     return copy
 
 
@@ -160,7 +161,8 @@ def _naming(names: Iterable[str]) -> Schema:
 class _Signature:
     def __init__(self, tool: Any) -> None:
         self.tool, self.model = tool, tool.args_schema
-        self._function = getattr(tool, "func", None) or getattr(tool, "coroutine", None) or tool._run
+        wrapped = getattr(tool, "func", None) or getattr(tool, "coroutine", None)
+        self._function = wrapped or tool._run  # noqa: SLF001
         self._schema: Schema | None = None
         self.validated = isinstance(self.model, type)
         self._aliases = fields_of(self.model) if self.validated else {}

@@ -73,6 +73,7 @@ class _Guard:
         self._rulings: dict[_Context, _Ruling] = {}  # each call has its own context, whereas ids may repeat
         # The SDK's own tools have a layer that turns failures into text. This is what lies inside it.
         self._inner = cast(Any, getattr(tool.on_invoke_tool, "_invoke_tool_impl", None))
+        self._is_agent = tool._is_agent_tool  # noqa: SLF001
         self._read, self._is_function = self._read_json, False
         if hasattr(self._inner, "__agents_prepare_arguments__"):
             closure = inspect.getclosurevars(inspect.unwrap(self._inner)).nonlocals
@@ -80,7 +81,7 @@ class _Guard:
             self._read, self._is_function = self._read_function, True
             if closure["is_sync_function_tool"] and self._inner is inspect.unwrap(self._inner):
                 self._inner = _calling(self._inner, partial(_in_thread, closure["the_func"]))
-        elif tool._is_agent_tool:
+        elif self._is_agent:
             self._model = inspect.getclosurevars(inspect.unwrap(self._inner)).nonlocals["params_adapter"]
             self._read = self._read_agent
 
@@ -91,7 +92,7 @@ class _Guard:
         tool.tool_input_guardrails = [guardrail, *(tool.tool_input_guardrails or ())]
         if self._inner:
             invoker: Any = tool.on_invoke_tool
-            invoker._invoke_tool_impl = update_wrapper(partial(self._invoke), self._inner)
+            invoker._invoke_tool_impl = update_wrapper(partial(self._invoke), self._inner)  # noqa: SLF001
         else:
             tool.on_invoke_tool = self._invoke
         return tool
@@ -146,7 +147,7 @@ class _Guard:
                 _forget_pause(context)
                 return ruling.verdict.advice
             _turn.set(turn)
-            if self._tool._is_agent_tool:
+            if self._is_agent:
                 result = await ruling.run()
                 return result if _awaits_approval(context) else turn.finish(result)
             return turn.finish(await (ruling.run() if self._is_function else turn.elsewhere(ruling.run)))
@@ -165,7 +166,7 @@ class _Guard:
         def run() -> Awaitable[Any]:
             prepared.args[: len(names)] = [values[name] for name in names]
             prepared.kwargs.update({name: values[name] for name in prepared.kwargs})
-            context._function_tool_arguments = prepared
+            context._function_tool_arguments = prepared  # noqa: SLF001
             return self._call(context, text)
 
         aliases = fields_of(self._schema.params_pydantic_model)

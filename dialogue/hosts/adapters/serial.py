@@ -28,7 +28,7 @@ _held = ContextVar[tuple[tuple[Conversation, Future[None]], ...]]("held", defaul
 
 
 async def take(conversation: Conversation) -> "Turn":
-    """Waits for the floor, in order of arrival."""
+    """Waits for a turn, in order of arrival."""
     held = _held.get() and tuple((each, turn) for each, turn in _held.get() if not turn.done())
     if held and any(each is conversation for each, _ in held):
         raise DialogueError(
@@ -50,7 +50,7 @@ async def take(conversation: Conversation) -> "Turn":
 
 
 class Turn:
-    """The floor, held for one call. If the tool succeeds, its move is made, whatever became of the caller.
+    """One call's right to move. If the tool succeeds, its move is made, whatever became of the caller.
 
     A thread cannot be stopped. So the turn ends once the caller has left and the tool is no longer running.
     """
@@ -65,14 +65,14 @@ class Turn:
         """Reads the clock and asks the host's predicates once, so that a slow tool cannot lose its move."""
         conversation = self._conversation
         with conversation.lock:
-            verdict, entry = conversation._judge(call.move, None)
+            verdict, entry = conversation.judge(call.move)
             if not verdict.ok:
                 return verdict
             if not entry:  # a repeat, which a conversation forgives; but the tool would run again
                 return Verdict(False, "id", "you have already made the move with this id.")
             try:
                 if call.unsettled:
-                    call.settle(conversation._referee, json.loads(entry.data))
+                    call.settle(conversation.try_read_move(json.loads(entry.data)))
             except Unclear as refusal:
                 return refusal.verdict
             self._judged = call, entry, len(conversation.entries)
@@ -136,10 +136,8 @@ class Turn:
 
     def _make(self, call: Call, entry: Entry, seen: int) -> Verdict:
         conversation = self._conversation
-        with conversation._changing():
-            if len(conversation.entries) == seen:
-                conversation._record(entry)
-                return entry.verdict
+        if conversation.record_if_current(entry, seen):
+            return entry.verdict
         if not (verdict := conversation.submit(call.move)):  # the host has stepped in
             _log.error("a tool ran in %s, but its move now breaks %s", conversation.id, verdict.rule)
         return verdict

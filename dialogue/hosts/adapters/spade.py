@@ -145,8 +145,10 @@ class RefereedAgent(Agent):  # type: ignore[misc]
 def _make_reply(message: Message) -> Message:
     """SPADE's own copies all the metadata, and would give the reply the deadline that it is to meet."""
     reply = type(message).make_reply(message)
-    for name in [each for each in reply._metadata if fold(each) == "reply-by"]:
-        del reply._metadata[name]
+    # SPADE has no public way to remove an item of the metadata.
+    metadata = reply._metadata  # noqa: SLF001
+    for name in [name for name in metadata if fold(name) == "reply-by"]:
+        del metadata[name]
     return reply
 
 

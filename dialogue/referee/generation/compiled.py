@@ -14,7 +14,7 @@ from dialogue.referee.generation.effects import Effects
 from dialogue.referee.generation.pyast import expression, statements
 from dialogue.referee.generation.translate import Names, Translator
 from dialogue.referee.runtime.form import Form
-from dialogue.referee.state.inspection import DialogueState, Search, Values
+from dialogue.referee.state.inspection import RefereeState, Search, Values
 from dialogue.referee.state.layout import Layout
 
 _START = """
@@ -35,9 +35,9 @@ class CompiledRules:
         self.form = Form(rules)
         self.private = rules.private
         self.debts = rules.debts
-        self._evaluators: dict[Expr, Callable[[DialogueState, Values], Value]] = {}
+        self._evaluators: dict[Expr, Callable[[RefereeState, Values], Value]] = {}
 
-    def evaluate(self, expr: Expr, state: DialogueState, values: Values) -> Value:
+    def evaluate(self, expr: Expr, state: RefereeState, values: Values) -> Value:
         match expr:
             case x.Const(value):
                 return value
@@ -64,11 +64,11 @@ class CompiledRules:
         )
         return function
 
-    def effects(self, locution: Locution, known: Iterable[str]) -> Callable[[DialogueState, Values], None]:
+    def effects(self, locution: Locution, known: Iterable[str]) -> Callable[[RefereeState, Values], None]:
         """Applies a move that is known to be legal."""
         python = Translator(self.layout)
         effects = Effects(python, locution, _from_values(python, known))
-        function: Callable[[DialogueState, Values], None] = python.module.compile(
+        function: Callable[[RefereeState, Values], None] = python.module.compile(
             python.module.function("self, values, number=0", effects.before + effects.apply)
         )
         return function

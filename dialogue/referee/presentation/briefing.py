@@ -8,12 +8,12 @@ from dialogue.core.notation import printable
 from dialogue.core.protocol import IDS, Locution
 from dialogue.referee.presentation import obligations, wording
 from dialogue.referee.state import views
-from dialogue.referee.state.inspection import DialogueState
+from dialogue.referee.state.inspection import RefereeState
 
 _ROWS = 20  # of each store, the newest
 
 
-def lines(state: DialogueState, agent: str) -> Iterator[str]:
+def lines(state: RefereeState, agent: str) -> Iterator[str]:
     rules = state.program.rules
     yield f"You are {wording.describe(agent, t.AGENT)} in a dialogue under the protocol {rules.name}."
     yield from [printable(rules.about)] * bool(rules.about)
@@ -37,7 +37,7 @@ def _locution(locution: Locution, worded: Container[str]) -> str:
     return f"{locution.name}({parameters})" + f", subject to: {'; '.join(needs)}" * bool(needs)
 
 
-def _state(state: DialogueState, agent: str) -> Iterator[str]:
+def _state(state: RefereeState, agent: str) -> Iterator[str]:
     program, hidden = state.program, views.hidden_from(state, agent)
     for each in (each for each in program.rules.variables.values() if each.name not in hidden):
         value = state.value(each.name)

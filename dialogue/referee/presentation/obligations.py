@@ -9,7 +9,7 @@ from dialogue.core.types import Row
 from dialogue.core.values import plain
 from dialogue.referee.presentation import wording
 from dialogue.referee.state import views
-from dialogue.referee.state.inspection import DialogueState, columns, earliest_deadline
+from dialogue.referee.state.inspection import RefereeState, columns, earliest_deadline
 
 _URGENCY = {"at once": 0, "by a deadline": 1, "before the end": 2}
 
@@ -32,7 +32,7 @@ class OpenObligation(TypedDict):
     message: str
 
 
-def seen_by(state: DialogueState, viewer: str | None) -> list[OpenObligation]:
+def seen_by(state: RefereeState, viewer: str | None) -> list[OpenObligation]:
     return [
         describe(state, store, row, discreet=viewer is not None)
         for store in state.program.debts
@@ -40,7 +40,7 @@ def seen_by(state: DialogueState, viewer: str | None) -> list[OpenObligation]:
     ]
 
 
-def describe(state: DialogueState, store: Store, row: Row, discreet: bool) -> OpenObligation:
+def describe(state: RefereeState, store: Store, row: Row, discreet: bool) -> OpenObligation:
     """With `discreet`, it leaves out the move that opened the obligation, if that move was private."""
     values = columns(store, row)
     timings = state.timings(store, row)

@@ -6,11 +6,11 @@ from dialogue.core import expressions as x
 from dialogue.core.protocol import IDS
 from dialogue.referee.presentation import obligations
 from dialogue.referee.state import views
-from dialogue.referee.state.inspection import DialogueState
+from dialogue.referee.state.inspection import RefereeState
 from dialogue.referee.verdict import Status
 
 
-def of_state(state: DialogueState, viewer: str | None) -> dict[str, Any]:
+def of_state(state: RefereeState, viewer: str | None) -> dict[str, Any]:
     """Everyone learns that a dialogue is over, but whether it may stop can be a secret."""
     rules = state.program.rules
     hidden = frozenset[str]() if viewer is None else views.hidden_from(state, viewer)
@@ -29,7 +29,7 @@ def of_state(state: DialogueState, viewer: str | None) -> dict[str, Any]:
     }
 
 
-def of_outcome(state: DialogueState, hidden: frozenset[str]) -> dict[str, Any]:
+def of_outcome(state: RefereeState, hidden: frozenset[str]) -> dict[str, Any]:
     """The outcome, with those of its details that read nothing hidden."""
     ending = state.ending()
     if ending is None:

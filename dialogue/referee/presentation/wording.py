@@ -11,7 +11,7 @@ from dialogue.core.protocol import Sentence, Store, Timing
 from dialogue.core.types import Row, Value
 from dialogue.core.values import ordered, plain
 from dialogue.referee.state import views
-from dialogue.referee.state.inspection import DialogueState, columns
+from dialogue.referee.state.inspection import RefereeState, columns
 from dialogue.referee.state.layout import Opener
 
 _MOVES_SHOWN = 6
@@ -41,7 +41,7 @@ def describe_row(row: Row, store: Store) -> str:
     return f"({', '.join(describe(v, column.type) for v, column in zip(row, store.columns, strict=True))})"
 
 
-def say(state: DialogueState, sentence: Sentence, values: dict[str, Any]) -> str:
+def say(state: RefereeState, sentence: Sentence, values: dict[str, Any]) -> str:
     evaluate = state.program.evaluate
     return "".join(
         printable(part) if isinstance(part, str) else describe(evaluate(part, state, values), part.type)
@@ -53,7 +53,7 @@ def stop(text: str) -> str:
     return text if text.endswith((".", "?", "!")) else f"{text}."
 
 
-def owed(state: DialogueState, store: Store, row: Row, timing: Timing | None, due: int | None = None) -> str:
+def owed(state: RefereeState, store: Store, row: Row, timing: Timing | None, due: int | None = None) -> str:
     """What someone must do, and which move it stems from."""
     program, values = state.program, columns(store, row)
     if timing and timing.reason:
@@ -70,12 +70,12 @@ def owed(state: DialogueState, store: Store, row: Row, timing: Timing | None, du
     return text if due is None else f"{text}, due at {describe(due, t.TIME)}"
 
 
-def public_opener(state: DialogueState, store: Store, row: Row) -> Opener | None:
+def public_opener(state: RefereeState, store: Store, row: Row) -> Opener | None:
     opener = state.opener(store, row)
     return opener if state.program.rules.locutions[opener.locution].seen_by is None else None
 
 
-def legal_now(state: DialogueState, agent: str | None, all_seeing: bool = False) -> str:
+def legal_now(state: RefereeState, agent: str | None, all_seeing: bool = False) -> str:
     """The agent's own moves; if it has none, those of others, as far as it may know them."""
     hidden = frozenset[str]() if all_seeing else views.hidden_from(state, agent)
     cut_short, budget = False, _ROWS_IN_ALL

@@ -9,7 +9,7 @@ from dialogue.core import types as t
 from dialogue.core.names import field_key, fold
 from dialogue.core.values import absent
 from dialogue.referee.runtime.form import Form
-from dialogue.referee.state.inspection import DialogueState
+from dialogue.referee.state.inspection import RefereeState
 from dialogue.referee.verdict import Verdict
 
 APART = Verdict(False, "form", "submit each of its utterances.")
@@ -31,7 +31,7 @@ def utterances(form: Form, move: Mapping[Any, Any]) -> list[dict[str, Any]] | No
     return None
 
 
-def together(state: DialogueState, parts: list[dict[str, Any]], number: int, apply: bool) -> Verdict:
+def together(state: RefereeState, parts: list[dict[str, Any]], number: int, apply: bool) -> Verdict:
     """All are made, or none is. They count as one move."""
     if state.setting.piecemeal:
         return APART

@@ -11,17 +11,17 @@ from dialogue.core.protocol import Guard, Locution, Parameter, Store, Timing
 from dialogue.core.types import Row
 from dialogue.referee.presentation import wording
 from dialogue.referee.state import views
-from dialogue.referee.state.inspection import DialogueState, columns
+from dialogue.referee.state.inspection import RefereeState, columns
 from dialogue.referee.verdict import LEGAL, Verdict
 
 Values = dict[str, Any]
 
 
-def refuse(state: DialogueState, speaker: str | None, rule: str, reason: str) -> Verdict:
+def refuse(state: RefereeState, speaker: str | None, rule: str, reason: str) -> Verdict:
     return Verdict(False, rule, wording.stop(reason), wording.legal_now(state, speaker))
 
 
-def broken(state: DialogueState, locution: Locution, move: Values, guard: Guard) -> Verdict:
+def broken(state: RefereeState, locution: Locution, move: Values, guard: Guard) -> Verdict:
     if guard.owed:
         reason = _first(state, move["speaker"], state.program.rules.stores[guard.owed[0]], guard.owed[1])
     else:
@@ -30,7 +30,7 @@ def broken(state: DialogueState, locution: Locution, move: Values, guard: Guard)
 
 
 def host_failed(
-    state: DialogueState, locution: Locution, move: Values, guard: Guard, failure: Exception
+    state: RefereeState, locution: Locution, move: Values, guard: Guard, failure: Exception
 ) -> Verdict:
     return refuse(state, move["speaker"], guard.rule, f"the move cannot be judged: the host's {failure}")
 
@@ -39,12 +39,12 @@ def lacks(locution: Locution, local: Local) -> str:
     return f"{locution.name} needs the field {local.name} ({local.type})"
 
 
-def missing(state: DialogueState, locution: Locution, move: Values, parameter: Parameter) -> Verdict:
+def missing(state: RefereeState, locution: Locution, move: Values, parameter: Parameter) -> Verdict:
     reason = f"{lacks(locution, parameter.local)}, which has no default now"
     return refuse(state, move["speaker"], "form", reason)
 
 
-def outsider(state: DialogueState, locution: Locution, move: Values) -> Verdict:
+def outsider(state: RefereeState, locution: Locution, move: Values) -> Verdict:
     agents = (agent for local in locution.locals for agent in t.agents_in(move[local.name], local.type))
     strangers = sorted({agent for agent in agents if agent not in state.members})
     members = wording.describe(state.setting.participants, t.SeqOf(t.AGENT))
@@ -54,7 +54,7 @@ def outsider(state: DialogueState, locution: Locution, move: Values) -> Verdict:
 
 
 def accepted(
-    state: DialogueState,
+    state: RefereeState,
     locution: Locution,
     move: Values,
     met: Iterable[tuple[Store, Iterable[Row]]],
@@ -81,7 +81,7 @@ def accepted(
     )
 
 
-def _first(state: DialogueState, speaker: str, store: Store, timing: Timing) -> str:
+def _first(state: RefereeState, speaker: str, store: Store, timing: Timing) -> str:
     """Words the obligation that must be met before anything else: the speaker's own, if it has one."""
     evaluate = state.program.evaluate
     rows = (row for row in state.rows(store.name) if evaluate(timing.condition, state, columns(store, row)))

@@ -14,7 +14,7 @@ from dialogue.core.protocol import Rules
 from dialogue.core.values import plain
 from dialogue.referee.runtime import takeover
 from dialogue.referee.state import views
-from dialogue.referee.state.inspection import DialogueState
+from dialogue.referee.state.inspection import RefereeState
 
 FORMAT = 1
 
@@ -30,7 +30,7 @@ class Snapshot(msgspec.Struct, forbid_unknown_fields=True):
     openers: dict[str, list[tuple[int, str, str, str | None]]]  # one for each row of each obligation
 
 
-def take(state: DialogueState) -> dict[str, Any]:
+def take(state: RefereeState) -> dict[str, Any]:
     rules, participants = state.program.rules, state.setting.participants
     return {
         "format": FORMAT,

@@ -8,11 +8,11 @@ from dialogue.core.errors import AmbiguousValue, BadValue
 from dialogue.core.values import read_text
 from dialogue.referee.runtime import multicast, refusals
 from dialogue.referee.runtime.form import Fields, Form, Malformed, as_mapping
-from dialogue.referee.state.inspection import DialogueState
+from dialogue.referee.state.inspection import RefereeState
 from dialogue.referee.verdict import Verdict
 
 
-def retry(form: Form, state: DialogueState, move: Any, number: int, apply: bool) -> Verdict:
+def retry(form: Form, state: RefereeState, move: Any, number: int, apply: bool) -> Verdict:
     """Tidies the move and judges it again, or refuses it under the rule `form`."""
     judge = state.submit if apply else state.check
     if type(move) is dict:

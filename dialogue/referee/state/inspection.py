@@ -21,7 +21,7 @@ Values: TypeAlias = Mapping[str, Value]
 """The value of each local, by name."""
 RowFilter: TypeAlias = Callable[[Any], Iterable[Any]]
 """Says which of a store's rows a search is to go through. `iter` takes them all."""
-Search: TypeAlias = Callable[["DialogueState", Values, RowFilter], Iterator[Row]]
+Search: TypeAlias = Callable[["RefereeState", Values, RowFilter], Iterator[Row]]
 
 
 class Evaluator(Protocol):
@@ -32,12 +32,12 @@ class Evaluator(Protocol):
     debts: list[Store]
     private: set[str]
 
-    def evaluate(self, expr: Expr, state: "DialogueState", values: Values) -> Value: ...
+    def evaluate(self, expr: Expr, state: "RefereeState", values: Values) -> Value: ...
 
     def search(self, branches: Sequence[Branch], known: Iterable[str], items: Sequence[Expr]) -> Search: ...
 
     def list_moves(
-        self, state: "DialogueState", speaker: str | None, hidden: frozenset[str], some: RowFilter = iter
+        self, state: "RefereeState", speaker: str | None, hidden: frozenset[str], some: RowFilter = iter
     ) -> Iterator[LegalMove]: ...
 
 
@@ -48,7 +48,7 @@ class SettingView(Protocol):
     piecemeal: bool
 
 
-class DialogueState:
+class RefereeState:
     """The base class of every referee. A generated subclass adds a slot for each variable and store."""
 
     __slots__ = ("__weakref__", "members", "move_count", "setting")

@@ -19,7 +19,7 @@ from dialogue.core.protocol import SPEAKER, Locution, Rules
 from dialogue.core.search import Branch, Goal, bound_by, solve, solve_with_holes
 from dialogue.core.values import plain, reader
 from dialogue.referee.state import views
-from dialogue.referee.state.inspection import DialogueState, Evaluator, RowFilter, Search
+from dialogue.referee.state.inspection import Evaluator, RefereeState, RowFilter, Search
 from dialogue.referee.state.legal_moves import Hole, LegalMove
 
 
@@ -47,7 +47,7 @@ class Listing:
         self._ways: dict[tuple[bool, frozenset[str]], list[tuple[Locution, _Way]]] = {}
 
     def moves(
-        self, state: DialogueState, speaker: str | None, hidden: frozenset[str], some: RowFilter = iter
+        self, state: RefereeState, speaker: str | None, hidden: frozenset[str], some: RowFilter = iter
     ) -> Iterator[LegalMove]:
         """The speaker's moves, or everyone's, as far as they can be known without what is hidden."""
         key = (speaker is not None, hidden)
@@ -63,7 +63,7 @@ class Listing:
                     yield LegalMove(fields, locution, ("participants",) * bool(guests) + way.provided)
 
     def _fields(
-        self, state: DialogueState, locution: Locution, way: _Way, values: dict[str, Any], some: RowFilter
+        self, state: RefereeState, locution: Locution, way: _Way, values: dict[str, Any], some: RowFilter
     ) -> dict[str, Any] | None:
         fields: dict[str, Any] = {"speaker": None, "locution": locution.name}
         members = state.members
@@ -80,7 +80,7 @@ class Listing:
                 fields[name] = plain(value, type)
         return fields
 
-    def _hole(self, state: DialogueState, limits: _Limits, values: dict[str, Any], some: RowFilter) -> Hole:
+    def _hole(self, state: RefereeState, limits: _Limits, values: dict[str, Any], some: RowFilter) -> Hole:
         type, evaluate = t.present(limits.local.type), self.program.evaluate
         excluded = dict.fromkeys(row[0] for search in limits.excluded for row in search(state, values, some))
         keys: dict[str, Any] = {}

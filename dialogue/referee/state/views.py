@@ -8,21 +8,21 @@ from dialogue.core.expressions import Expr
 from dialogue.core.protocol import SPEAKER, Rules, Store, Viewers
 from dialogue.core.types import Row
 from dialogue.core.values import plain
-from dialogue.referee.state.inspection import DialogueState, columns
+from dialogue.referee.state.inspection import RefereeState, columns
 
 
-def audience(state: DialogueState, viewers: Viewers, values: dict[str, Any]) -> set[str] | None:
+def audience(state: RefereeState, viewers: Viewers, values: dict[str, Any]) -> set[str] | None:
     if viewers is None:
         return None
     evaluate = state.program.evaluate
     return {agent for each in viewers for agent in t.agents_in(evaluate(each, state, values), each.type)}
 
 
-def sees_row(state: DialogueState, agent: str | None, store: Store, row: Row) -> bool:
+def sees_row(state: RefereeState, agent: str | None, store: Store, row: Row) -> bool:
     return store.seen_by is None or agent in (audience(state, store.seen_by, columns(store, row)) or ())
 
 
-def hidden_from(state: DialogueState, agent: str | None) -> frozenset[str]:
+def hidden_from(state: RefereeState, agent: str | None) -> frozenset[str]:
     """The stores and variables of which the agent may not see everything."""
     rules = state.program.rules
     hidden = set()
@@ -33,7 +33,7 @@ def hidden_from(state: DialogueState, agent: str | None) -> frozenset[str]:
     return frozenset(hidden)
 
 
-def rows_seen(state: DialogueState, store: Store, viewer: str | None) -> dict[Row, Any]:
+def rows_seen(state: RefereeState, store: Store, viewer: str | None) -> dict[Row, Any]:
     """The rows that the viewer may see, or all of them without a viewer. It may not be a copy."""
     rows = state.rows(store.name)
     if viewer is None or store.seen_by is None:
@@ -41,7 +41,7 @@ def rows_seen(state: DialogueState, store: Store, viewer: str | None) -> dict[Ro
     return {row: opener for row, opener in rows.items() if sees_row(state, viewer, store, row)}
 
 
-def variables(state: DialogueState, viewer: str | None) -> dict[str, Any]:
+def variables(state: RefereeState, viewer: str | None) -> dict[str, Any]:
     """The variables that the viewer may see, or all of them without a viewer, as JSON data."""
     hidden = () if viewer is None else hidden_from(state, viewer)
     return {

@@ -102,7 +102,7 @@ class State:
 
                 return Items(logic.false, has)
             case x.Count():
-                return Plain(logic.false, self._count(expr, known))
+                return Plain(logic.false, self.count(expr, known))
             case Op():
                 return self._operation(expr, known)
             case x.Holds() | x.Not() | x.And() | x.Or() | x.Exists():
@@ -125,37 +125,37 @@ class State:
 
         return self.logic.exists([each.type for each in binders], formula)
 
-    def _counted(self, count: x.Count, known: Known, row: Sequence[Symbolic]) -> Formula:
+    def counted(self, count: x.Count, known: Known, row: Sequence[Symbolic]) -> Formula:
         return self.truth(
             count.body, {**known, **{b.name: v for b, v in zip(count.binders, row, strict=True)}}
         )
 
-    def _at_least(self, n: int, count: x.Count, known: Known, unless: "State | None" = None) -> Formula:
+    def at_least(self, n: int, count: x.Count, known: Known, unless: "State | None" = None) -> Formula:
         """There are n rows to count, apart from those that are also counted in the other state."""
         logic, types = self.logic, [each.type for each in count.binders]
 
         def distinct(*values: Symbolic) -> Formula:
             rows = [values[n : n + len(types)] for n in range(0, len(values), len(types))]
             twins = [logic.all(*map(logic.same, one, other, types)) for one, other in combinations(rows, 2)]
-            old = [unless._counted(count, known, row) for row in rows] if unless else []
-            return logic.all(*(self._counted(count, known, row) for row in rows), *map(logic.no, twins + old))
+            old = [unless.counted(count, known, row) for row in rows] if unless else []
+            return logic.all(*(self.counted(count, known, row) for row in rows), *map(logic.no, twins + old))
 
         return logic.exists(types * n, distinct) if n > 0 else logic.true
 
-    def _count(self, count: x.Count, known: Known) -> Term:
+    def count(self, count: x.Count, known: Known) -> Term:
         """Logic cannot count. It is told about small numbers, and about a move that changes a row or two."""
         logic = self.logic
 
         def facts(number: Term) -> Formula:
-            small = [(number >= n) == self._at_least(n, count, known) for n in (0, 1, 2)]
+            small = [(number >= n) == self.at_least(n, count, known) for n in (0, 1, 2)]
             if not (before := self.before):
                 more = (
-                    z3.Implies(number >= n, self._at_least(n, count, known)) for n in range(3, _COUNTED + 1)
+                    z3.Implies(number >= n, self.at_least(n, count, known)) for n in range(3, _COUNTED + 1)
                 )
                 return logic.all(*small, *more)
-            gained = [self._at_least(n, count, known, before) for n in (1, 2)]
-            lost = [before._at_least(n, count, known, self) for n in (1, 2)]
-            change = number - before._count(count, known)
+            gained = [self.at_least(n, count, known, before) for n in (1, 2)]
+            lost = [before.at_least(n, count, known, self) for n in (1, 2)]
+            change = number - before.count(count, known)
             return logic.all(
                 number >= 0,
                 logic.any(gained[1], change <= z3.If(gained[0], 1, 0) - z3.If(lost[0], 1, 0)),
@@ -163,7 +163,7 @@ class State:
                 *small,
             )
 
-        return logic.defined("count", self._at_least(1, count, known), logic.integers, facts)
+        return logic.defined("count", self.at_least(1, count, known), logic.integers, facts)
 
     def _membership(self, item: Expr, collection: Expr, known: Known) -> Formula:
         logic = self.logic
@@ -189,7 +189,7 @@ class State:
         logic = self.logic
         for counted, limit in (left, right), (right, left):
             if isinstance(limit, Const) and limit.value in range(_COUNTED) and (count := _as_count(counted)):
-                at_least = partial(self._at_least, count=count, known=known)
+                at_least = partial(self.at_least, count=count, known=known)
                 n = limit.value
                 match operator:
                     case "==":
@@ -230,7 +230,7 @@ class State:
             case "in":
                 return Plain(logic.false, self._membership(args[0], args[1], known))
             case "size" if count := _as_count(expr):
-                return Plain(logic.false, self._count(count, known))
+                return Plain(logic.false, self.count(count, known))
             case "size":
                 size, _ = _sequence(items(0))
                 return Plain(logic.false, size)
