@@ -15,7 +15,7 @@ from starlette.testclient import TestClient
 
 import dialogue
 from dialogue.cli import app
-from dialogue.hosts.service import desk, http, journal
+from dialogue.hosts.service import conversations, http, journal
 from tests.helpers import ROOT, command
 
 PAGES = [*ROOT.glob("*.md"), *ROOT.glob("docs/*.md"), *ROOT.glob("protocols/**/*.md")]
@@ -38,7 +38,7 @@ def run_console(text, folder):
 
 def run_curl(text):
     """Against the service, in this process. $ID and $TOKEN are from the first answer."""
-    service = http.application(desk.Desk(journal.Journal("sqlite:///dialogue.db")))
+    service = http.application(conversations.StoredConversations(journal.Journal("sqlite:///dialogue.db")))
     client, known = TestClient(service, base_url="http://localhost"), {}
     for line in text.splitlines():
         _, _, url, *options = shlex.split(Template(line).substitute(known))

@@ -12,7 +12,7 @@ from benchmarks.sweep.cases import Case, Job
 from benchmarks.sweep.inputs import LONG, SHORT, Inputs
 from benchmarks.sweep.referees import MOVE
 from dialogue.hosts import mcp
-from dialogue.hosts.service.desk import Desk
+from dialogue.hosts.service.conversations import StoredConversations
 from dialogue.hosts.service.http import application
 from dialogue.hosts.service.journal import Journal
 
@@ -33,7 +33,7 @@ def cases(inputs: Inputs) -> Iterator[Case]:
 
 
 def _http(inputs: Inputs) -> Iterator[Case]:
-    app, empty = application(Desk(Journal(f"sqlite:///{inputs.folder}/journal.db"))), FastAPI()
+    app, empty = application(StoredConversations(Journal(f"sqlite:///{inputs.folder}/journal.db"))), FastAPI()
     empty.get("/")(lambda: None)
     client, bare = (inputs.enter_context(TestClient(each, _ADDRESS)) for each in (app, empty))
 

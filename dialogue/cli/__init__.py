@@ -28,7 +28,7 @@ from dialogue.cli import (
     test,
     verify,
 )
-from dialogue.core.errors import DialogueError
+from dialogue.core.errors import ArgumentError, DialogueError
 
 
 class _Commands(click.Group):
@@ -77,7 +77,7 @@ def main() -> None:
     except DialogueError as error:
         with suppress(OSError):
             sys.stdout.flush()
-        _stop(2, str(error))
+        _stop(2, error.for_command if isinstance(error, ArgumentError) else str(error))
     except RecursionError:
         _stop(2, "a value in the input is nested too deeply to handle")
     except UnicodeEncodeError as error:  # an argument in another encoding, or JSON's escape for half a pair

@@ -39,7 +39,7 @@ def run(port: int, bind: str, db: str, protocol: o.Many, host: o.Many) -> None:
     with extra("postgres" if db.startswith("postgres") else "serve"):
         import uvicorn
 
-        from dialogue.hosts.service import desk, http, journal
+        from dialogue.hosts.service import conversations, http, journal
 
     named, hosts = [api.load(each) for each in protocol], o.hosts(host)
     try:
@@ -49,12 +49,12 @@ def run(port: int, bind: str, db: str, protocol: o.Many, host: o.Many) -> None:
         raise DialogueError(f"cannot listen on {bind}, port {port}: {error.strerror}") from None
     listener.setsockopt(socket.IPPROTO_TCP, socket.TCP_NODELAY, 1)  # asyncio leaves it off on this socket
     os.umask(0o077)  # the journal holds what participants may not see
-    front = desk.Desk(journal.Journal(db), named, hosts=hosts)
+    stored = conversations.StoredConversations(journal.Journal(db), named, hosts=hosts)
     address, port = listener.getsockname()[:2]
     if not (operator := os.environ.get(_TOKEN)) and not http.is_loopback(address):
         operator = secrets.token_urlsafe()
         print(f"The operator's token is {operator} (set {_TOKEN} to choose one).", file=sys.stderr)
-    app = http.application(front, operator, lambda: server.should_exit)
+    app = http.application(stored, operator, lambda: server.should_exit)
     server: uvicorn.Server = uvicorn.Server(
         uvicorn.Config(app, log_level="warning", timeout_graceful_shutdown=10)
     )
@@ -64,6 +64,6 @@ def run(port: int, bind: str, db: str, protocol: o.Many, host: o.Many) -> None:
     # Uvicorn does not handle SIGHUP. Under `nohup` it is ignored, and must stay so.
     if sys.platform != "win32" and signal.getsignal(signal.SIGHUP) != signal.SIG_IGN:
         signal.signal(signal.SIGHUP, lambda *_: signal.raise_signal(signal.SIGTERM))
-    with suppress(KeyboardInterrupt), closing(front.journal):
+    with suppress(KeyboardInterrupt), closing(stored.journal):
         print(f"Listening on http://{name}:{port}", file=sys.stderr, flush=True)
         server.run([listener])

@@ -12,7 +12,7 @@ from contextlib import contextmanager
 from datetime import datetime
 from os import PathLike
 from threading import RLock
-from typing import Any, Self, TypeAlias
+from typing import Any, Self, TypeAlias, Unpack
 from uuid import uuid4
 
 import msgspec
@@ -26,17 +26,17 @@ from dialogue.core.protocol import Locution
 from dialogue.core.times import SECOND, write_time
 from dialogue.core.values import plain
 from dialogue.hosts import utterances
-from dialogue.hosts.entries import FORMAT, Answers, Entry, History, Position
+from dialogue.hosts.entries import FORMAT, Answers, Entry, History, Position, read_history
 from dialogue.hosts.events import Event, Listener, Log, require_plain
-from dialogue.hosts.ledger import Ledger
 from dialogue.hosts.limits import Limits
+from dialogue.hosts.obligations import ObligationTracker
 from dialogue.hosts.privacy import require_no_leaks
-from dialogue.hosts.utterances import Unheard
+from dialogue.hosts.utterances import EarlyRefusal
 from dialogue.referee import restoring
 from dialogue.referee.presentation import schema, summary
 from dialogue.referee.referee import Referee
 from dialogue.referee.runtime import multicast
-from dialogue.referee.setting import Predicate
+from dialogue.referee.setting import Predicate, SettingKeywords, check_keywords
 from dialogue.referee.state.arguments import by_name, read
 from dialogue.referee.state.legal_moves import LegalMove
 from dialogue.referee.verdict import Status, Verdict
@@ -56,16 +56,18 @@ class Conversation:
         id: str | None = None,
         clock: Clock = time.time,
         limits: Limits = Limits(),
-        hosts: Mapping[str, Predicate] | None = None,
-        **setting: Any,
+        **setting: Unpack[SettingKeywords],
     ) -> None:
-        self._prepare(protocol, uuid4().hex if id is None else id, clock, limits, hosts)
+        check_keywords(Conversation, setting)
+        self._prepare(protocol, uuid4().hex if id is None else id, clock, limits, setting.get("hosts"))
         require_no_leaks(self.protocol)
-        self._begin(self.protocol.referee(participants, hosts=self._answers.predicates() or None, **setting))
-        if self.protocol.rules.has_secrets:  # or whoever spoke first in a role would get to see its share
+        setting["hosts"] = self._answers.predicates() or None
+        self._begin(self.protocol.referee(participants, **setting))
+        if self.protocol.rules.has_secrets:
+            # Otherwise whoever spoke first in a role would get to see that role's secrets.
             require_roles(self.protocol, self._referee.variables())
-        self._began = self._time = self.active = read_clock(clock)
-        self._conclude()
+        self._set_start_time(read_clock(clock))
+        self._end_if_over()
 
     @classmethod
     def restore(
@@ -77,26 +79,21 @@ class Conversation:
         limits: Limits = Limits(),
         hosts: Mapping[str, Predicate] | None = None,
     ) -> Self:
-        if isinstance(snapshot, Mapping) and (found := snapshot.get("format", FORMAT)) != FORMAT:
-            cause = f"it has format {excerpt(found)}, and this release reads format {FORMAT}"
-            raise DialogueError(f"cannot restore this snapshot: {cause}")
-        try:
-            history = msgspec.convert(snapshot, History)
-            read("its id", history.id, t.TEXT)
-        except (DialogueError, msgspec.ValidationError, UnicodeError) as error:
-            raise DialogueError(f"cannot restore this snapshot: {error}") from None
+        history = read_history(snapshot)
         self = object.__new__(cls)
         self._prepare(protocol, history.id, clock, limits, hosts)
         self._begin(self.protocol.restore(history.start, hosts=self._answers.predicates()))
-        self._earlier = history.earlier
+        self._earlier_rules = history.earlier
         if (fingerprint := history.start["fingerprint"]) != self.protocol.rules.fingerprint:
-            self._earlier = [*history.earlier, fingerprint]
+            self._earlier_rules = [*history.earlier, fingerprint]
             # Release 0.1.0 kept only the entries, so the rules of that time must say what they led to.
-            if history.reached is None and (then := self.protocol.earlier_version(fingerprint)):
-                unasked = dict.fromkeys(then.rules.hosts, _never_asked)
-                history.reached = Conversation.restore(then, snapshot, hosts=unasked).position()
-        self._began = self._time = self.active = history.time
-        if reached := history.reached if self._earlier else None:
+            if history.reached is None and (old := self.protocol.earlier_version(fingerprint)):
+                unasked = dict.fromkeys(old.rules.hosts, _never_asked)
+                history.reached = Conversation.restore(old, snapshot, hosts=unasked).position()
+        self._set_start_time(history.time)
+        # Under unchanged rules the entries are replayed. Otherwise it goes on from where they led.
+        reached = history.reached if self._earlier_rules else None
+        if reached:
             self._referee = self.protocol.restore(reached.referee, hosts=self._answers.predicates())
         try:
             if reached:
@@ -167,25 +164,25 @@ class Conversation:
     @property
     def next_due(self) -> int | None:
         with self.lock:
-            return None if self.ended else self._ledger.next_due()
+            return None if self.ended else self._obligations.next_due()
 
     def legal_moves(self, agent: str, values: Mapping[str, Iterable[Any]] | None = None) -> list[LegalMove]:
         with self.lock:
-            return [] if self._closed() else self._referee.legal_moves(_agent(agent), values)
+            return [] if self._why_closed() else self._referee.legal_moves(_agent(agent), values)
 
     def move_schema(self, agent: str, loose: bool = False) -> dict[str, Any]:
         return schema.of_moves(self.legal_moves(agent), loose)
 
     def tools(self, agent: str) -> list[dict[str, Any]]:
         with self.lock:
-            return [] if self._closed() else self._referee.tools(agent)
+            return [] if self._why_closed() else self._referee.tools(agent)
 
     def tool_move(self, agent: str, tool: str, arguments: Mapping[str, Any]) -> dict[str, Any]:
         return self._referee.tool_move(agent, tool, arguments)
 
     def briefing(self, agent: str) -> str:
         with self.lock:
-            return self._closed() or self._referee.briefing(agent)
+            return self._why_closed() or self._referee.briefing(agent)
 
     def state(self, viewer: str | None = None) -> dict[str, Any]:
         with self.lock:
@@ -229,7 +226,9 @@ class Conversation:
     def snapshot(self) -> dict[str, Any]:
         """The whole history as JSON data, private parts included."""
         with self.lock:
-            history = History(FORMAT, self.id, self._began, self._start, self.entries, self._earlier)
+            history = History(
+                FORMAT, self.id, self._start_time, self._first_snapshot, self.entries, self._earlier_rules
+            )
             if self.entries:
                 history.reached = self.position()
             data: dict[str, Any] = json.loads(json.dumps(msgspec.to_builtins(history)))
@@ -243,23 +242,26 @@ class Conversation:
     def judge(self, move: Mapping[str, Any], speaker: str | None = None) -> tuple[Verdict, Entry | None]:
         """The verdict, and the entry to keep of it, if any. The caller holds `lock`."""
         try:
-            agent, now = None if speaker is None else _agent(speaker), self._now()
+            agent = None if speaker is None else _agent(speaker)
+            now = self._now()
             tidy = utterances.tidy(self.protocol.program.form, move, agent)
             tidy["time"] = write_time(now)
             text = utterances.written(tidy)
             if len(text) > self.limits.move_size:
-                raise Unheard("limit", f"a move may have at most {self.limits.move_size:,} characters")
-        except Unheard as refusal:
+                raise EarlyRefusal("limit", f"a move may have at most {self.limits.move_size:,} characters")
+        except EarlyRefusal as refusal:
             return refusal.verdict, None
+        # A move that is sent again with its id gets the verdict that it got the first time.
         first = self._ids.get((tidy.get("speaker", ""), tidy.get("id", "")))
         if first and utterances.content(json.loads(first.data)) == utterances.content(tidy):
             return first.verdict, None
-        if not first and not self.ended and (full := self._closed()):
-            return Verdict(False, "limit", full), None
+        if not first and not self.ended and (reason := self._why_closed()):
+            return Verdict(False, "limit", reason), None
         with self._answers.noting() as answers:
             verdict = self._verdict(tidy)
-        kept = verdict.ok or self._refusals[self._account(tidy)] < self.limits.refusals
-        return verdict, Entry("move", now, text, answers, verdict) if kept else None
+        if not verdict.ok and self._refusals[self._refusal_key(tidy)] >= self.limits.refusals:
+            return verdict, None
+        return verdict, Entry("move", now, text, answers, verdict)
 
     def record_if_current(self, entry: Entry, entries_seen: int) -> bool:
         """Records an entry from `judge`, unless others have been recorded since it was judged."""
@@ -291,36 +293,45 @@ class Conversation:
     ) -> None:
         self.protocol = protocol if isinstance(protocol, Protocol) else load(protocol)
         self.id: str = read("the conversation's id", id, t.TEXT)
-        self.clock, self.limits = clock, limits
-        self.lock, self.log = RLock(), Log()
+        self.clock = clock
+        self.limits = limits
+        self.lock = RLock()
+        self.log = Log()
         self.entries: list[Entry] = []
         self.journal: Callable[[int, Entry], object] = lambda number, entry: None
-        self.size = 0  # characters in all entries
+        self.size = 0  # This counts the characters in all entries.
         self._answers = Answers(by_name("host predicate", hosts, self.protocol.rules.hosts))
-        self._outcome: str | None = None
-        self._earlier: list[str] = []
-        self._ids: dict[tuple[str, str], Entry] = {}
+        self._outcome: str | None = None  # It is JSON, once the conversation has ended.
+        self._earlier_rules: list[str] = []  # These are the fingerprints of rules that it ran under before.
+        self._ids: dict[tuple[str, str], Entry] = {}  # The key is a speaker and a move's id.
         self._refusals: Counter[str | None] = Counter()
         self._moves = self._public_moves = 0
 
     def _begin(self, referee: Referee) -> None:
-        self._referee, self._start = referee, referee.snapshot()
-        self._ledger = Ledger(referee, self.id)
+        self._referee = referee
+        self._first_snapshot = referee.snapshot()
+        self._obligations = ObligationTracker(referee, self.id)
+
+    def _set_start_time(self, start: int) -> None:
+        self._start_time = start
+        self._latest_time = start
+        self.active = start  # It has been idle since this time.
 
     def _rebuild(self, entries: list[Entry]) -> None:
-        self._conclude()
+        self._end_if_over()
         self.replay(entries)
-        if self._earlier:  # a move that today's guards refuse may have left a value outside its type
+        if self._earlier_rules:
+            # A move that today's guards refuse may have left a value outside its type. This finds that.
             self.protocol.restore(self._referee.snapshot(), hosts=self._answers.predicates())
 
     def _resume(self, position: Position, entries: list[Entry]) -> None:
         """Goes on from where other rules left off. What they made of the past, and who saw it, stands."""
-        self._ledger = Ledger(self._referee, self.id)
+        self._obligations = ObligationTracker(self._referee, self.id)
         self._public_moves = position.public_moves
         for entry in entries:
-            self._enter(entry)
+            self._append(entry)
             if entry.kind == "move":
-                self._remember(entry, msgspec.json.decode(entry.data))
+                self._count_move(entry, msgspec.json.decode(entry.data))
             if entry.verdict.ok:
                 self.active = entry.time
         for kind, text, audience in position.events:
@@ -329,13 +340,14 @@ class Conversation:
             )
             if kind == "ended":
                 self._outcome = text
-        self._ledger.resume(self.log.events)
+        self._obligations.resume(self.log.events)
         if not self.ended:
-            self._conclude()
+            self._end_if_over()
         self.log.tell()
 
     @contextmanager
     def _changing(self) -> Iterator[None]:
+        """Holds the lock for one change, and tells the listeners once it is released."""
         with self.lock:
             if self._answers.noted is not None:
                 raise DialogueError("a host predicate cannot change the conversation that asks it")
@@ -343,9 +355,10 @@ class Conversation:
         self.log.tell()
 
     def _now(self) -> int:
-        return max(self._time, read_clock(self.clock))  # a clock that is set back cannot undo a deadline
+        # A clock that is set back must not undo a deadline.
+        return max(self._latest_time, read_clock(self.clock))
 
-    def _closed(self) -> str:
+    def _why_closed(self) -> str:
         """Why no move can be made any more, if that is so."""
         if self._outcome:
             return f"the conversation has ended ({json.loads(self._outcome)['outcome'] or 'over'})."
@@ -358,24 +371,27 @@ class Conversation:
         if (move.get("speaker"), move.get("id")) in self._ids:
             return Verdict(False, "id", f"the id {excerpt(move['id'])} is that of another of your moves.")
         if self.ended:
-            return Verdict(False, "ended", self._closed())
+            return Verdict(False, "ended", self._why_closed())
         return self._referee.check(move)
 
-    def _account(self, move: Mapping[str, Any]) -> str | None:
-        """Each participant has its own, so that none can use up another's. Strangers share one."""
-        return move.get("speaker") if move.get("speaker") in self._referee.members else None
+    def _refusal_key(self, move: Mapping[str, Any]) -> str | None:
+        """Refusals are limited for each participant, so that none uses up another's. Strangers share None."""
+        speaker = move.get("speaker")
+        return speaker if speaker in self._referee.members else None
 
     def _record(self, entry: Entry) -> None:
         self.journal(len(self.entries), entry)
         self._apply(entry, judged=True)
 
     def _apply(self, entry: Entry, judged: bool = False) -> Verdict | None:
-        self._enter(entry)
-        if not self.ended and (due := self._ledger.next_due()) is not None and due < entry.time:
-            self.log.events += self._ledger.overdue(entry.time)
+        """Gives a move's verdict. A refused move is judged again, unless it has just been `judged`."""
+        self._append(entry)
+        if not self.ended and (due := self._obligations.next_due()) is not None and due < entry.time:
+            self.log.events += self._obligations.overdue(entry.time)
             self.active = entry.time
         if entry.kind == "end":
-            msgspec.convert(json.loads(entry.data)["outcome"], str | None)  # damage must show now, not later
+            # A damaged outcome must be refused now, and not when it is first read.
+            msgspec.convert(json.loads(entry.data)["outcome"], str | None)
             self._end(entry.data)
         if entry.kind != "move":
             return None
@@ -385,19 +401,20 @@ class Conversation:
                 verdict = self._accept(entry, move)
             else:
                 verdict = entry.verdict if judged else self._verdict(move)
-        self._remember(entry, move)
+        self._count_move(entry, move)
         return verdict
 
-    def _enter(self, entry: Entry) -> None:
+    def _append(self, entry: Entry) -> None:
         self.entries.append(entry)
-        self._time = entry.time
+        self._latest_time = entry.time
         self.size += len(entry.data) + len(entry.verdict.message)
 
-    def _remember(self, entry: Entry, move: dict[str, Any]) -> None:
+    def _count_move(self, entry: Entry, move: dict[str, Any]) -> None:
+        """Counts it towards the limits, and keeps its id so that a repeat gets the same verdict."""
         if entry.verdict.ok:
             self._moves += 1
         else:
-            self._refusals[self._account(move)] += 1
+            self._refusals[self._refusal_key(move)] += 1
         # A host that failed to answer may answer a retry.
         if "id" in move and "speaker" in move and None not in entry.answers.values():
             self._ids.setdefault((move["speaker"], move["id"]), entry)
@@ -405,29 +422,32 @@ class Conversation:
     def _accept(self, entry: Entry, move: dict[str, Any]) -> Verdict:
         locution = self.protocol.rules.locutions.get(move.get("locution", ""))
         events = [Event("move", self.id, entry.data)]
-        if private := bool(locution and locution.seen_by is not None):
+        private = locution is not None and locution.seen_by is not None
+        if private:
             # The receivers of a multicast do not learn of each other.
             parts = multicast.utterances(self.protocol.program.form, move) or [move]
-            seers = (frozenset(self._referee.audience(each) or ()) for each in parts)
-            events = [Event("move", self.id, json.dumps(p), s) for p, s in zip(parts, seers, strict=True)]
+            audiences = (frozenset(self._referee.audience(each) or ()) for each in parts)
+            events = [Event("move", self.id, json.dumps(p), s) for p, s in zip(parts, audiences, strict=True)]
         # Messages number the public moves alone, or they would give away how many others there were.
         number = self._public_moves + 1
-        if not (verdict := self._referee.submit(move, number)).ok and not self._impose(move, number):
+        verdict = self._referee.submit(move, number)
+        if not verdict.ok and not self._impose(move, number):
             raise DialogueError(
                 f"the move of {plain(entry.time, t.TIME)} no longer replays: {verdict.reason}"
             )
-        self._public_moves += not private
+        if not private:
+            self._public_moves += 1
         self.active = entry.time
         self.log.events += events
-        self.log.events += self._ledger.changes()
-        self._conclude()
+        self.log.events += self._obligations.changes()
+        self._end_if_over()
         return verdict
 
     def _impose(self, move: dict[str, Any], number: int) -> bool:
         """A move that earlier rules accepted has happened, even if today's guards would refuse it."""
-        return bool(self._earlier) and restoring.impose(self._referee, move, number)
+        return bool(self._earlier_rules) and restoring.impose(self._referee, move, number)
 
-    def _conclude(self) -> None:
+    def _end_if_over(self) -> None:
         if self._referee.status == Status.OVER:
             self._end(json.dumps(summary.of_outcome(self._referee, frozenset(self.protocol.program.private))))
 
@@ -436,8 +456,8 @@ class Conversation:
         self.log.events.append(Event("ended", self.id, outcome))
 
 
-def require_roles(protocol: Protocol, cast: Mapping[str, Any]) -> None:
-    if lacking := [name for name in protocol.rules.roles if cast.get(name) is None]:
+def require_roles(protocol: Protocol, holders: Mapping[str, Any]) -> None:
+    if lacking := [name for name in protocol.rules.roles if holders.get(name) is None]:
         example = f'"roles": {{"{lacking[0]}": ...}}'
         raise DialogueError(f"name an agent for {listed(lacking, 'and')}, as in {example}")
 

@@ -5,7 +5,7 @@ from collections import OrderedDict
 from collections.abc import Callable, Iterable, Mapping
 from heapq import heapify, heappop, heappush
 from threading import Lock
-from typing import Any
+from typing import Any, Unpack
 
 from dialogue.core.errors import DialogueError
 from dialogue.core.notation import excerpt
@@ -14,6 +14,7 @@ from dialogue.core.types import TEXT
 from dialogue.hosts.conversation import Clock, Conversation, ProtocolLike, read_clock
 from dialogue.hosts.events import Event, Listener, notify, require_plain
 from dialogue.hosts.limits import Limits
+from dialogue.referee.setting import Predicate, SettingKeywords, check_keywords
 from dialogue.referee.state.arguments import read
 from dialogue.referee.verdict import Verdict
 
@@ -30,17 +31,27 @@ class Conversations:
         self._alarms: list[tuple[int, str]] = []  # a heap of those, and of outdated ones
 
     def start(
-        self, protocol: ProtocolLike, participants: Iterable[str] | None = None, **options: Any
+        self,
+        protocol: ProtocolLike,
+        participants: Iterable[str] | None = None,
+        *,
+        id: str | None = None,
+        **setting: Unpack[SettingKeywords],
     ) -> Conversation:
-        """`options` are `id`, and those of `Protocol.referee`."""
-        return self._add(
-            Conversation(protocol, participants, clock=self.clock, limits=self.limits, **options)
-        )
+        """`setting` takes the arguments of `Protocol.referee`."""
+        check_keywords(self.start, setting)
+        started = Conversation(protocol, participants, id=id, clock=self.clock, limits=self.limits, **setting)
+        return self._add(started)
 
-    def restore(self, protocol: ProtocolLike, snapshot: Mapping[str, Any], **options: Any) -> Conversation:
-        return self._add(
-            Conversation.restore(protocol, snapshot, clock=self.clock, limits=self.limits, **options)
-        )
+    def restore(
+        self,
+        protocol: ProtocolLike,
+        snapshot: Mapping[str, Any],
+        *,
+        hosts: Mapping[str, Predicate] | None = None,
+    ) -> Conversation:
+        restored = Conversation.restore(protocol, snapshot, clock=self.clock, limits=self.limits, hosts=hosts)
+        return self._add(restored)
 
     def submit(self, id: str, move: Mapping[str, Any], speaker: str | None = None) -> Verdict:
         """A move never starts a conversation: if it did, a late one would start a forgotten one again."""
@@ -52,7 +63,7 @@ class Conversations:
     def tick(self) -> None:
         """Reports the deadlines that have passed, and closes the conversations that are idle."""
         now = read_clock(self.clock)
-        while conversation := self._ringing(now):
+        while conversation := self._take_due(now):
             conversation.tick()
             conversation.close_if_idle(now - self._idle)
             self._set_alarm(conversation, now)
@@ -84,7 +95,7 @@ class Conversations:
     def _add(self, conversation: Conversation) -> Conversation:
         self.tick()
         conversation.log.tell()
-        conversation.listen(lambda event: self._hear(conversation, event))
+        conversation.listen(lambda event: self._on_event(conversation, event))
         with self._lock:
             if conversation.id in self._open or conversation.id in self._ended:
                 raise DialogueError(f"there is a conversation {excerpt(conversation.id)} already")
@@ -93,18 +104,18 @@ class Conversations:
             self._open[conversation.id] = conversation
         self._set_alarm(conversation)
         if conversation.ended:
-            self._retire(conversation)
+            self._mark_ended(conversation)
         return conversation
 
-    def _hear(self, conversation: Conversation, event: Event) -> None:
+    def _on_event(self, conversation: Conversation, event: Event) -> None:
         if event.kind == "ended":
-            self._retire(conversation)
+            self._mark_ended(conversation)
         elif event.kind in ("owed", "settled"):
             self._set_alarm(conversation)
         for listener in self._listeners.copy().values():
             notify(listener, event)
 
-    def _retire(self, conversation: Conversation) -> None:
+    def _mark_ended(self, conversation: Conversation) -> None:
         with self._lock:
             self._open.pop(conversation.id, None)
             self._alarm.pop(conversation.id, None)
@@ -113,7 +124,7 @@ class Conversations:
                 self._ended.popitem(last=False)
 
     def _set_alarm(self, conversation: Conversation, earliest: int | None = None) -> None:
-        """One that waits for a deadline is not idle. An alarm that rings too soon is only set again."""
+        """One that waits for a deadline is not idle. An alarm that is too early is only set again."""
         due, id = conversation.next_due, conversation.id
         when = conversation.active + self._idle if due is None else due
         when = when if earliest is None else max(when, earliest)
@@ -125,7 +136,7 @@ class Conversations:
                     self._alarms = [(at, each) for each, at in self._alarm.items()]
                     heapify(self._alarms)
 
-    def _ringing(self, now: int) -> Conversation | None:
+    def _take_due(self, now: int) -> Conversation | None:
         with self._lock:
             while self._alarms and self._alarms[0][0] < now:
                 when, id = heappop(self._alarms)

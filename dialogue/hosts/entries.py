@@ -5,11 +5,14 @@ from collections.abc import Mapping
 from functools import partial
 from typing import Any, Literal, Self
 
-from msgspec import Struct
+from msgspec import Struct, ValidationError, convert
 
 from dialogue.core.errors import DialogueError
+from dialogue.core.notation import excerpt
+from dialogue.core.types import TEXT
 from dialogue.hosts.events import Kind
 from dialogue.referee.setting import Predicate
+from dialogue.referee.state.arguments import read
 from dialogue.referee.verdict import LEGAL, Verdict
 
 FORMAT = 1
@@ -39,6 +42,18 @@ class History(Struct, omit_defaults=True, forbid_unknown_fields=True):
     entries: list[Entry]
     earlier: list[str] = []  # the fingerprints of other rules under which some of the entries were made
     reached: Position | None = None
+
+
+def read_history(snapshot: Mapping[str, Any]) -> History:
+    if isinstance(snapshot, Mapping) and (found := snapshot.get("format", FORMAT)) != FORMAT:
+        cause = f"it has format {excerpt(found)}, and this release reads format {FORMAT}"
+        raise DialogueError(f"cannot restore this snapshot: {cause}")
+    try:
+        history = convert(snapshot, History)
+        read("its id", history.id, TEXT)
+    except (DialogueError, ValidationError, UnicodeError) as error:
+        raise DialogueError(f"cannot restore this snapshot: {error}") from None
+    return history
 
 
 class Answers:

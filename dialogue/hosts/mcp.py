@@ -23,7 +23,7 @@ from dialogue.hosts.conversations import Conversations
 from dialogue.language import compiler
 from dialogue.language.loading import library
 from dialogue.language.loading.outline import outlines
-from dialogue.referee.setting import Predicate
+from dialogue.referee.setting import Predicate, SettingKeywords
 from dialogue.report import protocols
 
 _FINDINGS = 100  # of each kind: the answer goes into a model's context
@@ -61,7 +61,12 @@ class _Tools:
     ) -> dict[str, Any]:
         """Start a refereed conversation. The other tools take the `id` that this returns."""
         loaded = self._protocol(protocol)
-        setting = {"roles": roles, "parameters": parameters, "facts": facts, "hosts": self._hosts_of(loaded)}
+        setting: SettingKeywords = {
+            "roles": roles,
+            "parameters": parameters,
+            "facts": facts,
+            "hosts": self._hosts_of(loaded),
+        }
         started = self._conversations.start(loaded, participants, **setting)
         return {"id": started.id, "protocol": loaded.name}
 

@@ -20,7 +20,7 @@ from dialogue.referee.verdict import Verdict
 _HOSTS_OWN = ("speaker", "conversation", "time", "id")
 
 
-class Unheard(Exception):
+class EarlyRefusal(Exception):
     """The move is refused before any rule of the protocol is asked."""
 
     def __init__(self, rule: str, reason: str) -> None:
@@ -33,36 +33,42 @@ def tidy(form: Form, move: Any, speaker: str | None) -> dict[str, Any]:
         try:
             move = as_move(move)
         except BadValue as error:
-            raise Unheard("form", str(error)) from None
+            raise EarlyRefusal("form", str(error)) from None
     own: dict[str, str] = {}
     fields: dict[str, Any] = {}
     for name, raw in move.items():
         if isinstance(name, str) and not absent(raw):
             if (key := field_key(name)) == "bounced" and speaker is not None:
-                raise Unheard("speaker", "only the host can report that a message was not delivered")
+                raise EarlyRefusal("speaker", "only the host can report that a message was not delivered")
             if key not in _HOSTS_OWN:
                 fields[name] = raw
             elif key in ("speaker", "id") and own.setdefault(key, text := _text(key, raw)) != text:
-                raise Unheard("speaker" if key == "speaker" else "form", f"the move has more than one {key}")
+                raise EarlyRefusal(
+                    "speaker" if key == "speaker" else "form", f"the move has more than one {key}"
+                )
     if speaker is not None and own.setdefault("speaker", speaker) != speaker:
-        raise Unheard("speaker", f"{excerpt(speaker)} cannot speak for {excerpt(own['speaker'])}")
+        raise EarlyRefusal("speaker", f"{excerpt(speaker)} cannot speak for {excerpt(own['speaker'])}")
     if not (found := form.read(own | fields)):
         if not (parts := multicast.utterances(form, own | fields)):
             return _data(own | fields)
-        neats = [tidy(form, each, speaker) for each in parts]
-        return neats[0] | {"to": [each["to"] for each in neats]} if "to" in neats[0] else _data(own | fields)
+        tidy_parts = [tidy(form, each, speaker) for each in parts]
+        return (
+            tidy_parts[0] | {"to": [each["to"] for each in tidy_parts]}
+            if "to" in tidy_parts[0]
+            else _data(own | fields)
+        )
     locution, values = found
-    neat, keys = {"speaker": None, "locution": locution.name} | own, form.keys[locution.name]
+    tidied, keys = {"speaker": None, "locution": locution.name} | own, form.keys[locution.name]
     for each in locution.parameters:
         if values[each.name] is not None:
-            neat[each.name] = plain(values[each.name], each.local.type)
+            tidied[each.name] = plain(values[each.name], each.local.type)
     notes = {}
     for name, raw in fields.items():
         if (key := field_key(name)) not in keys and key != "locution":
             notes[name] = raw
         elif key in keys and is_relative(raw):  # it counts from the time that the move is yet to be given
-            neat[keys[key].name] = raw
-    return neat | _data(notes) if notes else neat
+            tidied[keys[key].name] = raw
+    return tidied | _data(notes) if notes else tidied
 
 
 def content(move: Mapping[str, Any]) -> str:
@@ -70,14 +76,14 @@ def content(move: Mapping[str, Any]) -> str:
     try:
         return str(reader(t.JSON)({name: raw for name, raw in move.items() if name != "time"}))
     except BadValue as error:
-        raise Unheard("form", f"the move {error}") from None
+        raise EarlyRefusal("form", f"the move {error}") from None
 
 
 def written(move: dict[str, Any]) -> str:
     try:
         return msgspec.json.encode(move).decode()
     except UnicodeError:
-        raise Unheard("form", "the move has half of a surrogate pair, which is not text") from None
+        raise EarlyRefusal("form", "the move has half of a surrogate pair, which is not text") from None
 
 
 def _data(fields: dict[str, Any]) -> dict[str, Any]:
@@ -89,4 +95,4 @@ def _text(key: str, raw: Any) -> str:
     try:
         return read_text(raw)
     except BadValue as error:
-        raise Unheard("form", f"{key} {error}") from None
+        raise EarlyRefusal("form", f"{key} {error}") from None

@@ -7,7 +7,7 @@ from typing import Any
 from msgspec.structs import replace
 
 from dialogue.core.budget import Budget, Spent
-from dialogue.core.errors import DialogueError
+from dialogue.core.errors import ArgumentError, DialogueError
 from dialogue.core.names import listed
 from dialogue.core.notation import excerpt
 from dialogue.core.protocol import Rules
@@ -73,8 +73,10 @@ def _question(rules: Rules, seats: dict[str, str], role: str | None, outcome: st
         role = PROPONENT if PROPONENT in seats else next(iter(seats))
     known = list(dict.fromkeys([*(each.outcome for each in rules.endings if each.outcome), ANY_OUTCOME]))
     if outcome is None and f"{role}-wins" not in known:
-        raise DialogueError(
-            f"{rules.name} has no outcome {role}-wins; name one with --outcome: {listed(known)}"
+        cause = f"{rules.name} has no outcome {role}-wins"
+        raise ArgumentError(
+            f"{cause}; name one with outcome=...: {listed(known)}",
+            f"{cause}; name one with --outcome: {listed(known)}",
         )
     (proper,) = by_name("outcome", {outcome or f"{role}-wins": None}, known)
     return role, proper

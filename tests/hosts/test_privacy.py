@@ -8,7 +8,7 @@ import pytest
 import dialogue
 from dialogue.hosts import Conversation, Conversations
 from dialogue.hosts.privacy import require_no_leaks
-from dialogue.hosts.service.desk import Desk
+from dialogue.hosts.service.conversations import StoredConversations
 from dialogue.hosts.service.journal import Journal
 from tests.helpers import move, play
 
@@ -245,7 +245,7 @@ def test_no_host_starts_a_leaking_spec_but_a_stored_conversation_opens(tmp_path)
     leaking, roles = dialogue.loads(text), {"chair": "c"}
     journal = Journal(f"sqlite:///{tmp_path / 'd.db'}")
     with pytest.raises(dialogue.DialogueError, match="its amount goes into bids"):
-        Desk(journal, [leaking]).start("sample", ["a", "c"], roles)
+        StoredConversations(journal, [leaking]).start("sample", ["a", "c"], roles)
     journal.engine.dispose()
     with pytest.raises(dialogue.DialogueError, match="its amount goes into bids"):
         Conversations().start(leaking, roles=roles)

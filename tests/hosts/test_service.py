@@ -21,7 +21,7 @@ from sqlalchemy.exc import OperationalError
 import dialogue
 from dialogue.hosts import Conversation
 from dialogue.hosts.service import stream as streams
-from dialogue.hosts.service.desk import Desk
+from dialogue.hosts.service.conversations import StoredConversations
 from dialogue.hosts.service.http import BODY_SIZE, application
 from dialogue.hosts.service.journal import Journal
 from tests.helpers import ROOT, command
@@ -75,7 +75,9 @@ def shared(request, database):
 
 
 def client_of(database, *protocols, address="http://127.0.0.1", operator=None, **options):
-    return TestClient(application(Desk(Journal(database), protocols, **options), operator), address)
+    return TestClient(
+        application(StoredConversations(Journal(database), protocols, **options), operator), address
+    )
 
 
 @contextmanager
@@ -509,20 +511,20 @@ def test_a_stream_with_nothing_more_to_come_answers_204(database):
 
 def test_a_stalled_stream_holds_one_small_write_and_goes_on_later(database, monkeypatch):
     monkeypatch.setattr(streams, "_STALLED", 0)
-    desk = Desk(Journal(database))
-    app = application(desk)
+    stored = StoredConversations(Journal(database))
+    app = application(stored)
     talk = Talk(TestClient(app, "http://127.0.0.1"))
     claims = [f"{n}-{'r' * 30_000}" for n in range(12)]
     for claim in claims:
         talk.say("a", "assert", claim=claim)
     talk.ask("POST", None, "/close")
-    conversation = weakref.ref(desk.seat(talk.started["id"], talk.tokens["b"]).conversation)
+    conversation = weakref.ref(stored.authorize(talk.started["id"], talk.tokens["b"]).conversation)
     writes, was_held = [], []
 
     async def send(message):
         writes.append(message.get("body", b""))
         if b"data:" in writes[-1] and not was_held:
-            desk._cache.clear()
+            stored._cache.clear()
             await asyncio.sleep(0.01)
             gc.collect()
             was_held.append(conversation() is not None)

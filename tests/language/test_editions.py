@@ -11,7 +11,7 @@ from msgspec.structs import replace
 
 import dialogue
 from dialogue.hosts import Conversation
-from dialogue.hosts.service.desk import Desk
+from dialogue.hosts.service.conversations import StoredConversations
 from dialogue.hosts.service.journal import Journal
 from dialogue.language import compiler
 from dialogue.language.loading import editions, fingerprints, library
@@ -124,7 +124,7 @@ def test_a_released_database_opens_whole(tmp_path, name, following):
     with closing(sqlite3.connect(tmp_path / "old.db")) as database:
         database.executescript((STORED / "service.sql").read_text(encoding="utf-8"))
     saved, journal = stored("service.json")[name], Journal(f"sqlite:///{tmp_path / 'old.db'}")
-    conversation = Desk(journal).seat(saved["id"], saved["token"]).conversation
+    conversation = StoredConversations(journal).authorize(saved["id"], saved["token"]).conversation
     assert (conversation.moves(), conversation.state()["stores"]) == (saved["moves"], saved["stores"])
     play(conversation, following)
 

@@ -12,7 +12,7 @@ import time
 from collections.abc import Awaitable, Callable, Iterable, Mapping, Sequence
 from copy import copy
 from dataclasses import replace
-from typing import Annotated, Any, NotRequired, cast
+from typing import Annotated, Any, NotRequired, Unpack, cast
 
 from dialogue.api import Protocol, load
 from dialogue.core.errors import DialogueError, extra
@@ -26,6 +26,7 @@ from dialogue.hosts.adapters.langchain_tools import Attempt, intercepted, may_of
 from dialogue.hosts.conversation import Clock, ProtocolLike, read_clock
 from dialogue.hosts.privacy import require_no_leaks
 from dialogue.referee.referee import Referee
+from dialogue.referee.setting import SettingKeywords, check_keywords
 
 with extra("langchain"):
     from langchain.agents.middleware import (
@@ -77,8 +78,9 @@ class Refereed(AgentMiddleware[DialogueState, Any]):
         *,
         participants: Iterable[str] | None = None,
         clock: Clock = time.time,
-        **setting: Any,
+        **setting: Unpack[SettingKeywords],
     ) -> None:
+        check_keywords(Refereed, setting)
         self._protocol = protocol if isinstance(protocol, Protocol) else load(protocol)
         self._speaker = ToolMoves(self._protocol.rules, speaker, locutions)
         self._start = self._protocol.referee(participants, **setting).snapshot()

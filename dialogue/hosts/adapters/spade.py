@@ -5,7 +5,7 @@ from asyncio import Task
 from collections.abc import Callable
 from functools import partial
 from itertools import chain, count
-from typing import Any
+from typing import Any, Unpack, cast
 from weakref import WeakKeyDictionary, WeakValueDictionary
 
 from dialogue import api
@@ -15,6 +15,7 @@ from dialogue.hosts import Conversation, Conversations
 from dialogue.hosts.conversation import ProtocolLike
 from dialogue.hosts.privacy import require_no_leaks
 from dialogue.messages import Record, record_of
+from dialogue.referee.setting import SettingArguments, check_keywords
 from dialogue.referee.verdict import LEGAL, Verdict
 
 with extra("spade"):
@@ -39,8 +40,9 @@ class Platform:
         *,
         on_violation: Callable[[Message, Verdict], object] = _warn,
         conversations: Conversations | None = None,
-        **setting: Any,
+        **setting: Unpack[SettingArguments],
     ) -> None:
+        check_keywords(Platform, setting)
         self._protocol = protocol if isinstance(protocol, api.Protocol | None) else api.load(protocol)
         if self._protocol:
             require_no_leaks(self._protocol)
@@ -116,11 +118,9 @@ class Platform:
         if not id:
             return Verdict(False, "form", "the message needs a thread, to say which conversation it is in.")
         roles = protocol.rules.roles if protocol.rules.has_secrets else []
-        setting: dict[str, Any] = {
-            "roles": dict(zip(roles, (record.get("speaker"), record.get("to")), strict=False))
-        }
-        setting |= self._setting
-        # A stray message must not begin a conversation, and cast its sender in the leading role.
+        holders = dict(zip(roles, (record.get("speaker"), record.get("to")), strict=False))
+        setting: SettingArguments = {"roles": cast(dict[str, str], holders), **self._setting}
+        # A stray message must not begin a conversation, and give its sender the first role.
         if not (verdict := Conversation(protocol, clock=self.conversations.clock, **setting).check(record)):
             return verdict
         return self.conversations.start(protocol, id=id, **setting).submit(record)

@@ -24,7 +24,7 @@ from starlette.exceptions import HTTPException as AnyHTTPException
 
 from dialogue.core.errors import DialogueError
 from dialogue.core.names import ENVELOPE
-from dialogue.hosts.service.desk import Desk, Forbidden, Seat, Unknown
+from dialogue.hosts.service.conversations import Access, Forbidden, StoredConversations, Unknown
 from dialogue.hosts.service.stream import Stream
 from dialogue.referee.verdict import Verdict
 
@@ -62,7 +62,9 @@ class Judged(BaseModel):
     late: bool
 
 
-def application(desk: Desk, operator: str | None = None, stopping: Callable[[], bool] = bool) -> FastAPI:
+def application(
+    conversations: StoredConversations, operator: str | None = None, stopping: Callable[[], bool] = bool
+) -> FastAPI:
     """Without an `operator`'s token, conversations can be started at a loopback address only."""
     # The interactive pages are off, because they load scripts from elsewhere.
     app = FastAPI(
@@ -75,12 +77,12 @@ def application(desk: Desk, operator: str | None = None, stopping: Callable[[], 
     for error in (DialogueError, AnyHTTPException, RequestValidationError, SQLAlchemyError):
         app.add_exception_handler(error, _failure)
 
-    def reader(id: str, bearer: _Bearer, _: Annotated[None, Depends(_turn, scope="function")]) -> Seat:
-        seat = desk.seat(id, bearer.credentials)
-        desk.refresh(seat.conversation)
-        return seat
+    def reader(id: str, bearer: _Bearer, _: Annotated[None, Depends(_turn, scope="function")]) -> Access:
+        access = conversations.authorize(id, bearer.credentials)
+        conversations.refresh(access.conversation)
+        return access
 
-    Reader = Annotated[Seat, Depends(reader)]
+    Reader = Annotated[Access, Depends(reader)]
 
     # First, since routes are tried in order.
     @app.post(
@@ -93,10 +95,10 @@ def application(desk: Desk, operator: str | None = None, stopping: Callable[[], 
         """Answers once the move is stored. After a lost answer, send it again with the same `id`."""
 
         def submit(body: bytes) -> Verdict:
-            seat = desk.seat(id, bearer.credentials)
-            return desk.change(
-                seat.conversation,
-                partial(seat.conversation.submit, _read(body, dict[str, Any]), _agent(seat)),
+            access = conversations.authorize(id, bearer.credentials)
+            return conversations.change(
+                access.conversation,
+                partial(access.conversation.submit, _read(body, dict[str, Any]), _agent(access)),
             )
 
         body = await request.body()
@@ -120,43 +122,43 @@ def application(desk: Desk, operator: str | None = None, stopping: Callable[[], 
         if not operator and _is_from_another_origin(request):
             raise Forbidden("a web page of another origin cannot start a conversation")
         start = _read(body, Start)
-        return desk.start(
+        return conversations.start(
             start.protocol, start.participants, start.roles, parameters=start.parameters, facts=start.facts
         )
 
     @app.get("/protocols")
     def protocols() -> dict[str, list[str]]:
-        return {"protocols": desk.names}
+        return {"protocols": conversations.names}
 
     @app.get("/conversations/{id}")
-    def state(seat: Reader) -> dict[str, Any]:
+    def state(access: Reader) -> dict[str, Any]:
         """The status, variables, stores and obligations that the token's holder may see."""
-        return seat.conversation.state(seat.agent)
+        return access.conversation.state(access.agent)
 
     @app.get("/conversations/{id}/moves")
-    def moves(seat: Reader) -> dict[str, list[dict[str, Any]]]:
+    def moves(access: Reader) -> dict[str, list[dict[str, Any]]]:
         """The accepted moves that the token's holder may see."""
-        return {"moves": seat.conversation.moves(seat.agent)}
+        return {"moves": access.conversation.moves(access.agent)}
 
     @app.get("/conversations/{id}/legal-moves")
-    def legal_moves(seat: Reader) -> dict[str, Any]:
-        found = seat.conversation.legal_moves(_agent(seat))
+    def legal_moves(access: Reader) -> dict[str, Any]:
+        found = access.conversation.legal_moves(_agent(access))
         return {
             "legal_moves": [{"move": each, "provided": each.provided, "text": str(each)} for each in found]
         }
 
     @app.get("/conversations/{id}/schema")
-    def schema(seat: Reader, loose: bool = False) -> dict[str, Any]:
+    def schema(access: Reader, loose: bool = False) -> dict[str, Any]:
         """A JSON Schema of the legal moves."""
-        return seat.conversation.move_schema(_agent(seat), loose)
+        return access.conversation.move_schema(_agent(access), loose)
 
     @app.get("/conversations/{id}/tools")
-    def tools(seat: Reader) -> dict[str, Any]:
-        return {"tools": seat.conversation.tools(_agent(seat))}
+    def tools(access: Reader) -> dict[str, Any]:
+        return {"tools": access.conversation.tools(_agent(access))}
 
     @app.get("/conversations/{id}/briefing")
-    def briefing(seat: Reader) -> dict[str, str]:
-        return {"briefing": seat.conversation.briefing(_agent(seat))}
+    def briefing(access: Reader) -> dict[str, str]:
+        return {"briefing": access.conversation.briefing(_agent(access))}
 
     @app.get(
         "/conversations/{id}/events",
@@ -171,21 +173,23 @@ def application(desk: Desk, operator: str | None = None, stopping: Callable[[], 
     ) -> Response:
         """Server-sent events, from the first or `after` so many, until the conversation ends."""
         sent = after if last_event_id is None else last_event_id
-        stream = Stream(desk, id, bearer.credentials, sent, _queue(id))
+        stream = Stream(conversations, id, bearer.credentials, sent, _queue(id))
         headers = {"Cache-Control": "no-store"}
         if await stream.is_finished():  # An EventSource reconnects after a 200, but not after a 204.
             return Response(status_code=204, headers=headers)
         return StreamingResponse(stream.text(stopping), media_type="text/event-stream", headers=headers)
 
     @app.post("/conversations/{id}/close")
-    def close(seat: Reader) -> dict[str, Any]:
+    def close(access: Reader) -> dict[str, Any]:
         """Takes the host's token."""
-        return _rule(desk, seat, seat.conversation.close)
+        return _as_host(conversations, access, access.conversation.close)
 
     @app.post("/conversations/{id}/forfeit", openapi_extra=_takes(Forfeit))
-    def forfeit(seat: Reader, body: Annotated[bytes, Depends(_body)]) -> dict[str, Any]:
+    def forfeit(access: Reader, body: Annotated[bytes, Depends(_body)]) -> dict[str, Any]:
         """Ends the conversation against a debtor. Takes the host's token."""
-        return _rule(desk, seat, partial(seat.conversation.forfeit, _read(body, Forfeit).debtor))
+        return _as_host(
+            conversations, access, partial(access.conversation.forfeit, _read(body, Forfeit).debtor)
+        )
 
     return app
 
@@ -242,17 +246,17 @@ def _takes(shape: dict[str, Any] | type) -> dict[str, Any]:
     return {"requestBody": {"required": True, "content": {"application/json": {"schema": schema}}}}
 
 
-def _agent(seat: Seat) -> str:
-    if seat.agent is None:
+def _agent(access: Access) -> str:
+    if access.agent is None:
         raise Forbidden("this takes a participant's token, not the host's")
-    return seat.agent
+    return access.agent
 
 
-def _rule(desk: Desk, seat: Seat, act: Callable[[], None]) -> dict[str, Any]:
-    if seat.agent is not None:
+def _as_host(conversations: StoredConversations, access: Access, act: Callable[[], None]) -> dict[str, Any]:
+    if access.agent is not None:
         raise Forbidden("this takes the host's token, not a participant's")
-    desk.change(seat.conversation, act)
-    return seat.conversation.state()
+    conversations.change(access.conversation, act)
+    return access.conversation.state()
 
 
 def _failure(_: Request, error: Exception) -> Response:

@@ -51,7 +51,7 @@ _SINCE = (
 class Opening(NamedTuple):
     spec: str
     snapshot: dict[str, Any]
-    seats: dict[str, str | None]  # by the hash of its token; None is the host's
+    token_holders: dict[str, str | None]  # The key is the hash of a token, and None stands for the host.
 
 
 class Overtaken(Exception):
@@ -81,8 +81,9 @@ class Journal:
         ]
 
     def begin(self, id: str, opening: Opening) -> None:
-        snapshot, seats = json.dumps(opening.snapshot), json.dumps(opening.seats)
-        self._insert(_conversations.insert(), id=id, spec=opening.spec, opening=snapshot, seats=seats)
+        snapshot = json.dumps(opening.snapshot)
+        holders = json.dumps(opening.token_holders)
+        self._insert(_conversations.insert(), id=id, spec=opening.spec, opening=snapshot, seats=holders)
 
     def opening(self, id: str) -> Opening | None:
         with self.engine.connect() as db:

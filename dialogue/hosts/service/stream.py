@@ -12,7 +12,7 @@ from fastapi.concurrency import run_in_threadpool
 from sqlalchemy.exc import SQLAlchemyError
 
 from dialogue.hosts.events import Event
-from dialogue.hosts.service.desk import Desk, Seat
+from dialogue.hosts.service.conversations import Access, StoredConversations
 
 _WRITE = 65_536  # characters after which a write takes no more events; a write costs far more than an event
 _HEARTBEAT = 1  # seconds between a quiet stream's looks at the clock and at other servers' entries
@@ -21,10 +21,12 @@ _COMMENT = ":\n\n"
 
 
 class Stream:
-    def __init__(self, desk: Desk, id: str, token: str, after: int, queue: asyncio.Lock) -> None:
-        self._desk, self._id, self._token, self._queue = desk, id, token, queue
+    def __init__(
+        self, conversations: StoredConversations, id: str, token: str, after: int, queue: asyncio.Lock
+    ) -> None:
+        self._conversations, self._id, self._token, self._queue = conversations, id, token, queue
         self._sent = after
-        self._held: Seat | None = None
+        self._kept_access: Access | None = None
 
     async def is_finished(self) -> bool:
         """Whether the reader has had every event that there will be."""
@@ -80,20 +82,20 @@ class Stream:
         return length, ended, "".join(lines)
 
     async def _wait(self, length: int, seconds: float) -> None:
-        if self._held:
+        if self._kept_access:
             with suppress(TimeoutError):
-                await asyncio.wait_for(self._held.conversation.log.longer_than(length), seconds)
+                await asyncio.wait_for(self._kept_access.conversation.log.longer_than(length), seconds)
 
     def _news(self) -> tuple[int, bool, list[Event]]:
-        seat = self._seat()
-        return seat.conversation.news(seat.agent, self._sent)
+        access = self._access()
+        return access.conversation.news(access.agent, self._sent)
 
     def _refresh(self) -> None:
-        self._desk.refresh(self._seat().conversation)
+        self._conversations.refresh(self._access().conversation)
 
-    def _seat(self) -> Seat:
-        self._held = self._held or self._desk.seat(self._id, self._token)
-        return self._held
+    def _access(self) -> Access:
+        self._kept_access = self._kept_access or self._conversations.authorize(self._id, self._token)
+        return self._kept_access
 
     def _let_go(self) -> None:
-        self._held = None
+        self._kept_access = None

@@ -16,7 +16,7 @@ from typing import Any, NamedTuple, TypeVar
 from cachetools import LRUCache
 
 from dialogue.api import Protocol, load, protocols
-from dialogue.core.errors import DialogueError
+from dialogue.core.errors import ArgumentError, DialogueError
 from dialogue.core.names import fold, listed
 from dialogue.core.notation import excerpt
 from dialogue.hosts.conversation import Clock, Conversation, require_roles
@@ -28,7 +28,7 @@ from dialogue.referee.setting import Predicate
 from dialogue.referee.state.arguments import by_name, read_participants
 
 T = TypeVar("T")
-_CACHE = 32_000_000  # in the units of `_weight`, each of which takes a few bytes
+_CACHE = 32_000_000  # in the units of `_size`, each of which takes a few bytes
 
 
 class Unknown(DialogueError):
@@ -39,18 +39,22 @@ class Forbidden(DialogueError):
     pass
 
 
-class Seat(NamedTuple):
+class Access(NamedTuple):
+    """What a token gives its holder."""
+
     conversation: Conversation
     agent: str | None  # None is the host, who sees everything and says nothing
 
 
-class _Held(NamedTuple):
+class _Cached(NamedTuple):
     conversation: Conversation
-    seats: dict[str, str | None]
+    token_holders: dict[str, str | None]
     opening: int  # its characters
 
 
-class Desk:
+class StoredConversations:
+    """The conversations in one journal."""
+
     def __init__(
         self,
         journal: Journal,
@@ -67,11 +71,15 @@ class Desk:
             if self._named.setdefault(fold(protocol.name), protocol) is not protocol:
                 raise DialogueError(f"two of the protocols are called {protocol.name}")
             if lacking := [name for name in protocol.rules.hosts if fold(name) not in self.hosts]:
-                raise DialogueError(f"{protocol.name} needs --host for {listed(lacking, 'and')}")
+                names = listed(lacking, "and")
+                raise ArgumentError(
+                    f"{protocol.name} needs a function for {names}: pass hosts={{...}}",
+                    f"{protocol.name} needs --host for {names}",
+                )
         self._digest = lru_cache(None)(lambda protocol: journal.keep_spec(protocol.sources))
-        self._stored = lru_cache(64)(lambda digest: Protocol(compile_sources(journal.spec(digest))))
+        self._stored_protocol = lru_cache(64)(lambda digest: Protocol(compile_sources(journal.spec(digest))))
         self._lock = Lock()
-        self._cache: LRUCache[str, _Held] = LRUCache(_CACHE, _weight)
+        self._cache: LRUCache[str, _Cached] = LRUCache(_CACHE, _size)
 
     @property
     def names(self) -> list[str]:
@@ -84,7 +92,13 @@ class Desk:
         return self._named.get(key) or load(key)
 
     def start(
-        self, name: str, participants: list[str] | None, roles: Mapping[str, str], **setting: Any
+        self,
+        name: str,
+        participants: list[str] | None,
+        roles: Mapping[str, str],
+        *,
+        parameters: Mapping[str, Any] | None = None,
+        facts: Mapping[str, Iterable[Any]] | None = None,
     ) -> dict[str, Any]:
         protocol = self.protocol(name)
         require_no_leaks(protocol)  # first, since no other change to the request would help
@@ -92,31 +106,38 @@ class Desk:
             raise DialogueError('name those who get a token, as in "participants": ["a", "b"]')
         agents = read_participants(names) or ()
         conversation = Conversation(
-            protocol, agents, roles=_cast(protocol, agents, roles), **self._options(protocol), **setting
+            protocol,
+            agents,
+            roles=_assign_roles(protocol, agents, roles),
+            parameters=parameters,
+            facts=facts,
+            hosts=self._hosts_of(protocol),
+            clock=self.clock,
+            limits=self.limits,
         )
         tokens = {agent: secrets.token_urlsafe() for agent in (None, *agents)}
-        seats = {_hashed(token): agent for agent, token in tokens.items()}
-        opening = Opening(self._digest(protocol), conversation.snapshot(), seats)
+        token_holders = {_hashed(token): agent for agent, token in tokens.items()}
+        opening = Opening(self._digest(protocol), conversation.snapshot(), token_holders)
         self.journal.begin(conversation.id, opening)
-        self._hold(conversation, opening)
+        self._keep_in_cache(conversation, opening)
         variables = conversation.state()["variables"]
-        cast = {role: variables[role] for role in protocol.rules.roles}
+        holders = {role: variables[role] for role in protocol.rules.roles}
         host = tokens.pop(None)
         return {
             "id": conversation.id,
             "protocol": protocol.name,
-            "roles": cast,
+            "roles": holders,
             "tokens": tokens,
             "host_token": host,
         }
 
-    def seat(self, id: str, token: str) -> Seat:
+    def authorize(self, id: str, token: str) -> Access:
         with self._lock:
-            held = self._cache.get(id)
-        held = held or self._load(id)
-        if (key := _hashed(token)) not in held.seats:
+            cached = self._cache.get(id)
+        cached = cached or self._load(id)
+        if (key := _hashed(token)) not in cached.token_holders:
             raise Forbidden("this is no token of this conversation")
-        return Seat(held.conversation, held.seats[key])
+        return Access(cached.conversation, cached.token_holders[key])
 
     def change(self, conversation: Conversation, act: Callable[[], T]) -> T:
         """An act that wrote its entry was up to date. One that wrote none must look whether it was."""
@@ -129,7 +150,7 @@ class Desk:
                     self._catch_up(conversation)
                     continue
                 if len(conversation.entries) > known or not self._catch_up(conversation):
-                    self._weigh(conversation.id)
+                    self._update_size(conversation.id)
                     return result
 
     def refresh(self, conversation: Conversation) -> None:
@@ -141,37 +162,42 @@ class Desk:
         conversation.replay(entries)
         return bool(entries)
 
-    def _load(self, id: str) -> _Held:
+    def _load(self, id: str) -> _Cached:
         if not (opening := self.journal.opening(id) if re.fullmatch("[0-9a-f]{32}", id) else None):
             raise Unknown("there is no such conversation")
-        protocol = self._stored(opening.spec)
-        conversation = Conversation.restore(protocol, opening.snapshot, **self._options(protocol))
+        protocol = self._stored_protocol(opening.spec)
+        conversation = Conversation.restore(
+            protocol, opening.snapshot, hosts=self._hosts_of(protocol), clock=self.clock, limits=self.limits
+        )
         self._catch_up(conversation)
-        return self._hold(conversation, opening)
+        return self._keep_in_cache(conversation, opening)
 
-    def _hold(self, conversation: Conversation, opening: Opening) -> _Held:
+    def _keep_in_cache(self, conversation: Conversation, opening: Opening) -> _Cached:
         conversation.journal = partial(self.journal.append, conversation.id)
         with self._lock:
             return self._cache.setdefault(
-                conversation.id, _Held(conversation, opening.seats, len(str(opening)))
+                conversation.id, _Cached(conversation, opening.token_holders, len(str(opening)))
             )
 
-    def _weigh(self, id: str) -> None:
+    def _update_size(self, id: str) -> None:
+        """The cache measures an item only when it is put in."""
         with self._lock:
-            if held := self._cache.get(id):
-                self._cache[id] = held
+            if cached := self._cache.get(id):
+                self._cache[id] = cached
 
-    def _options(self, protocol: Protocol) -> dict[str, Any]:
-        hosts = {name: self.hosts.get(fold(name), _not_supplied) for name in protocol.rules.hosts}
-        return {"hosts": hosts, "clock": self.clock, "limits": self.limits}
+    def _hosts_of(self, protocol: Protocol) -> dict[str, Predicate]:
+        return {name: self.hosts.get(fold(name), _not_supplied) for name in protocol.rules.hosts}
 
 
-def _cast(protocol: Protocol, agents: tuple[str, ...], roles: Mapping[str, str]) -> dict[str, str]:
+def _assign_roles(protocol: Protocol, agents: tuple[str, ...], roles: Mapping[str, str]) -> dict[str, str]:
     """No role goes to whoever is quickest. Where one may bring secrets, none goes by position either."""
-    names, named = protocol.rules.roles, roles or protocol.rules.has_secrets
-    cast = by_name("role", roles, names) if named else dict(zip(names, agents, strict=False))
-    require_roles(protocol, cast)
-    return cast
+    names = protocol.rules.roles
+    if roles or protocol.rules.has_secrets:
+        holders = by_name("role", roles, names)
+    else:
+        holders = dict(zip(names, agents, strict=False))
+    require_roles(protocol, holders)
+    return holders
 
 
 def _hashed(token: str) -> str:
@@ -179,10 +205,10 @@ def _hashed(token: str) -> str:
     return sha256(token.encode()).hexdigest()
 
 
-def _weight(held: _Held) -> int:
-    conversation = held.conversation
+def _size(cached: _Cached) -> int:
+    conversation = cached.conversation
     parts = len(conversation.entries) + len(conversation.log.events)
-    return min(2_000 + held.opening + conversation.size + 100 * parts, _CACHE // 4)
+    return min(2_000 + cached.opening + conversation.size + 100 * parts, _CACHE // 4)
 
 
 def _not_supplied(*_: Any) -> bool:
