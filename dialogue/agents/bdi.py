@@ -87,7 +87,8 @@ class BDI(Speaker):
         self._look(view)
         if self.intention is None:
             self.intention = next(iter(self.desires), None)
-            self.history += [("adopted", self.intention)] * bool(self.desires)
+            if self.desires:
+                self.history.append(("adopted", self.intention))
         plans = self._plans(self.intention)
         if self._plan not in plans[: 1 if self.strategy == "open-minded" else None]:
             self._plan, self._done = next(iter(plans), None), 0

@@ -1,6 +1,7 @@
 """Random legal moves, quickly: the planner joins the guards, and holes take an instance's values."""
 
 from collections.abc import Iterator, Mapping, Sequence
+from itertools import islice
 from math import prod
 from random import Random
 from typing import Any
@@ -15,6 +16,7 @@ from dialogue.core.search import Branch, Each, Goal, filled, solve_with_holes
 from dialogue.core.types import Row, Value
 from dialogue.core.values import plain
 from dialogue.referee.program import Program
+from dialogue.referee.referee import Referee
 from dialogue.verify import samples
 from dialogue.verify.actions import Action
 from dialogue.verify.instance import Instance, width
@@ -24,6 +26,7 @@ from dialogue.verify.vocabulary import Vocabulary
 _SIZE, _MARGIN = 3, 20
 _MOST = 64  # values of one type
 _COMBINATIONS = 5_000  # of one locution's holes
+_CHOICES = 100_000  # moves of one locution, past which the rest are not looked at
 _REMEMBERED = 100_000  # moves of one locution
 
 
@@ -50,11 +53,15 @@ class Values:
             self._chosen[type] = self._some(type)
         return self._chosen[type]
 
-    def by_name(self, but: t.Type) -> dict[str, list[Any]]:
-        """For a `RandomPlayer`."""
+    def offered(self, but: t.Type) -> dict[t.Type, list[Any]]:
+        """The values of each type that a move may have, as JSON data."""
         locals = (local for each in self.instance.rules.locutions.values() for local in each.locals)
         types = dict.fromkeys(t.present(each.type) for each in locals)
-        return {str(type): [plain(each, type) for each in self.of(type)] for type in types if type != but}
+        return {type: [plain(each, type) for each in self.of(type)] for type in types if type != but}
+
+    def by_name(self, but: t.Type) -> dict[str, list[Any]]:
+        """The same by the types' names, as a `RandomPlayer` takes them."""
+        return {str(type): values for type, values in self.offered(but).items()}
 
     def _some(self, type: t.Type) -> Sequence[Value]:
         if item := t.item_of(type):
@@ -88,8 +95,12 @@ class Chooser:
         branches = [
             b for case in cases for b in solve_with_holes(unknown, [Goal(case)], program.rules.stores)
         ]
-        self.search = program.search(list(map(self._filled, branches)), ["id"] * self.has_id, self.locals)
+        self._search = program.search(list(map(self._filled, branches)), ["id"] * self.has_id, self.locals)
         self._moves: dict[Row, Move] = {}
+
+    def rows(self, referee: Referee, known: Mapping[str, Value]) -> list[Row]:
+        """The moves that are legal now, or the first of very many."""
+        return list(islice(self._search(referee, known, iter), _CHOICES))
 
     def move(self, row: Row) -> Move:
         if (move := self._moves.get(row)) is None:

@@ -9,6 +9,7 @@ from typing import Any
 from dialogue.agents.view import Move, View
 from dialogue.core import types as t
 from dialogue.core.mechanisms import Machine, Output, Place
+from dialogue.core.values import spelling
 from dialogue.referee.state.legal_moves import Hole
 from dialogue.verify import samples
 
@@ -24,6 +25,10 @@ class Speaker(ABC):
 
     def finish(self, view: View) -> None:  # noqa: B027
         """Called once, when the run has ended."""
+
+    def attitudes(self, agent: str) -> list[str] | None:
+        """Its mind as formulas, for a run that tests sincerity. None if it does not say."""
+        return None
 
     def __call__(self, view: View, options: list[Move]) -> Move | None:
         if (wish := self.wish(view)) is None:
@@ -113,15 +118,22 @@ class RandomPlayer:
         if name == "id":
             offered = [f"m{self.random.getrandbits(32):08x}"]
         admitted = [each for each in offered or self._invented(hole, view) if hole.admits(each)]
-        return self.random.choice(admitted + [None] * ("optional" in hole or not admitted))
+        if "optional" in hole or not admitted:
+            admitted.append(None)
+        return self.random.choice(admitted)
 
     def _invented(self, hole: Hole, view: View) -> Sequence[Any]:
-        if isinstance(type := hole.type, t.Ints):
-            low = hole.get("min", min(0, hole.get("max", 99) - 99) if type.low is None else type.low)
-            high = hole.get("max", low + 99 if type.high is None else type.high)
-            return [self.random.randint(low, max(low, high)) for _ in range(4)]
-        if type == t.AGENT:
-            return view.participants
-        if isinstance(type, t.Sort) or type in (t.TERM, t.JSON):
-            return samples.names(type, (), 3)
-        return [[]] if t.item_of(type) else [1, 60] if type == t.DURATION else ["2000-01-01T12:00:00Z"]
+        match type := hole.type:
+            case t.Ints():
+                low = hole.get("min", min(0, hole.get("max", 99) - 99) if type.low is None else type.low)
+                high = hole.get("max", low + 99 if type.high is None else type.high)
+                return [self.random.randint(low, max(low, high)) for _ in range(4)]
+            case t.AGENT:
+                return view.participants
+            case t.Sort() | t.Term() | t.Json():
+                return samples.names(type, (), 3)
+            case t.SetOf() | t.SeqOf():
+                return [[]]
+            case t.Maybe():
+                raise AssertionError("a hole that may be none is optional, and has the type of its value")
+        return spelling(type).samples

@@ -1,4 +1,9 @@
-"""Runs agents against a referee. Each in turn takes a step: a decision, or the rules that follow one."""
+"""Runs agents against a referee.
+
+The agents take one step each in turn. Without mechanisms, a step asks the agent's player for a move and puts
+that to the referee. With them, each agent is at a place in the spec's machine, and a step is one of two
+things: its player chooses an output of the mechanism, or the transition rules for that output fire.
+"""
 
 import asyncio
 import inspect
@@ -12,7 +17,6 @@ from typing import TYPE_CHECKING, Any, Literal, TypeAlias
 from msgspec import Struct
 
 from dialogue.agents import decisions
-from dialogue.agents.bdi import BDI
 from dialogue.agents.players import Speaker
 from dialogue.agents.view import Move, View, spelt_out
 from dialogue.core.errors import DialogueError
@@ -33,16 +37,21 @@ _PATIENCE = 10  # passes by everyone, before a dialogue that may not stop is giv
 
 
 class Fault(Struct):
+    """A player raised an error, or gave an answer that is not one of its options."""
+
     agent: str
     mechanism: str | None
     message: str
     error: BaseException
 
     def __str__(self) -> str:
-        return printable(f"{self.agent}{f' in {self.mechanism}' * bool(self.mechanism)}: {self.message}")
+        where = f" in {self.mechanism}" if self.mechanism else ""
+        return printable(f"{self.agent}{where}: {self.message}")
 
 
 class Step(Struct):
+    """What one agent did when its turn came."""
+
     agent: str
     text: str
     place: Place | None = None  # where it leaves the agent, if there are mechanisms
@@ -57,7 +66,7 @@ class Step(Struct):
         rules = ", ".join(
             rule if who == self.agent and not self.move else f"{rule} {who}" for rule, who in self.fired
         )
-        return printable(self.text + f"   [{rules}]" * bool(rules))
+        return printable(f"{self.text}   [{rules}]" if rules else self.text)
 
 
 class Run(Struct):
@@ -83,14 +92,17 @@ class Runtime:
         if not isinstance(max_moves, int) or not isinstance(timeout, int | float):
             raise DialogueError("every run is bounded: max_moves and timeout are numbers")
         self.referee, self.machine, self.log = referee, machine, log
-        self.minds, self._avowed = minds, {agent: list[str]() for agent in players}
+        self.minds = minds
+        self._attitudes: dict[str, list[str]] = {}  # what each player last said its mind is
         self.max_moves, self.timeout = max_moves, timeout
         self.players = {agent: self._checked(agent, player) for agent, player in players.items()}
         self.run = Run(referee)
-        self.wanted = max_moves  # after so many, it ends as soon as the dialogue may stop
+        self.wanted = max_moves  # after so many moves, the run ends as soon as the dialogue may stop
         self._heard: dict[str, list[Move]] = {agent: [] for agent in players}
+        # Each agent's place in the machine, with the values of that place's slots.
         self._at: dict[str, tuple[Place, Move]] = {agent: (machine.start, {}) for agent in players if machine}
-        self._about: dict[str, Move] = {}  # the values of the mechanism that last decided
+        self._arguments: dict[str, Move] = {}  # those of the mechanism in which each agent last decided
+        # An agent passes when it comes back to a mechanism in which it only listened, and listens again.
         self._passes = dict.fromkeys(players, 0)
         self._listened: dict[str, set[str | None]] = {agent: set() for agent in players}
         self._quiet = 0  # steps since the last utterance
@@ -131,20 +143,25 @@ class Runtime:
             if place and place.output:
                 self._record(self._fire(agent, place, values))
                 continue
-            mechanism, answer = place.mechanism if place else None, None
+            mechanism = place.mechanism if place else None
             view = partial(View, self.referee, agent, self._heard[agent], self.machine, mechanism)
-            if decide := player.get(mechanism or "") if isinstance(player, Mapping) else player:
+            decide = player.get(mechanism or "") if isinstance(player, Mapping) else player
+            answer = None
+            if decide:
                 # The options grow with the dialogue, and a Speaker does not look at them.
                 options = [] if type(decide).__call__ is Speaker.__call__ else decisions.options(view(values))
                 answer = yield partial(decide, view(deepcopy(values)), options)
             self._record(self._decided(view(values), answer))
-        for agent, player in self.players.items():
-            last = View(self.referee, agent, self._heard[agent])
-            if isinstance(player, Speaker) and isinstance(
-                answer := _answer(partial(player.finish, last)), _Raised
-            ):
-                self.run.faults.append(answer.fault(last))
+        self._finish()
         yield None
+
+    def _finish(self) -> None:
+        for agent, player in self.players.items():
+            if isinstance(player, Speaker):
+                view = View(self.referee, agent, self._heard[agent])
+                answer = _answer(partial(player.finish, view))
+                if isinstance(answer, _Raised):
+                    self.run.faults.append(answer.fault(view))
 
     def _is_done(self) -> bool:
         status = self.referee.status
@@ -153,28 +170,37 @@ class Runtime:
         elif min(self._passes.values()) >= (_PATIENCE if status == Status.UNFINISHED else 1):
             self.run.ended = "silence"
         enough = self.max_moves if status == Status.UNFINISHED else self.wanted
-        tired = self._quiet >= _ROUNDS * len(self.players)
-        return self.run.ended != "limit" or len(self.run.moves) >= enough or tired
+        is_stalled = self._quiet >= _ROUNDS * len(self.players)
+        return self.run.ended != "limit" or len(self.run.moves) >= enough or is_stalled
 
     def _decided(self, view: View, answer: Any) -> Step:
-        agent, fault = view.agent, answer.fault(view) if isinstance(answer, _Raised) else None
-        output, values = listening = decisions.understood(None, view)
-        try:
-            output, values = listening if fault else deepcopy(decisions.understood(answer, view))
-        except Exception as error:
-            fault = Fault(agent, view.mechanism, str(error), error)
-        if output == listening[0]:  # to come round to the same decision, and listen again, is to pass
-            self._passes[agent] += view.mechanism in self._listened[agent]
+        """Takes a player's answer. One that is at fault counts as listening."""
+        agent = view.agent
+        listening, values = decisions.understood(None, view)
+        output = listening
+        fault = answer.fault(view) if isinstance(answer, _Raised) else None
+        if not fault:
+            try:
+                output, values = deepcopy(decisions.understood(answer, view))
+            except Exception as error:
+                fault = Fault(agent, view.mechanism, str(error), error)
+        if output == listening:
+            if view.mechanism in self._listened[agent]:
+                self._passes[agent] += 1
             self._listened[agent].add(view.mechanism)
         else:
-            self._passes[agent], self._listened[agent] = 0, set()
+            self._forget_passes(agent)
         if view.mechanism:
             self._at[agent] = Place(view.mechanism, output), deepcopy(values)
-            self._about[agent] = view.arguments
+            self._arguments[agent] = view.arguments
         elif output.kind == "utter":
             return self._utter(agent, values, None)
         text = str(fault) if fault else f"{agent}: {self._described(agent, output, values)}"
         return Step(agent, text, self._place(agent), values, fault=fault)
+
+    def _forget_passes(self, agent: str) -> None:
+        self._passes[agent] = 0
+        self._listened[agent] = set()
 
     def _fire(self, agent: str, place: Place, values: Move) -> Step:
         assert self.machine and place.output
@@ -195,31 +221,34 @@ class Runtime:
         if not verdict:
             if self.machine and place:
                 fallback = Place(place.mechanism, self.machine.mechanisms[place.mechanism].fallback)
-                self._enter(agent, fallback, self._about[agent])
+                self._enter(agent, fallback, self._arguments[agent])
             return Step(agent, f"{agent}: its {move['locution']} is no longer legal", self._place(agent))
         for hearer in (each for each in self.players if audience is None or each in audience):
             self._heard[hearer].append(heard)
         for each in self.players:
-            self._passes[each], self._listened[each] = 0, set()
-        self.run.moves.append(said := {"speaker": agent, "locution": heard["locution"], **move})
-        fired = self._move_agents(agent, place, self._about[agent] | heard) if place else []
+            self._forget_passes(each)
+        said = {"speaker": agent, "locution": heard["locution"], **move}
+        self.run.moves.append(said)
+        fired = self._move_agents(agent, place, self._arguments[agent] | heard) if place else []
         text = write_move(said, referee.program.rules.locutions[heard["locution"]])
-        text += f", which is late and breaks {verdict.rule}" * verdict.late
-        text += f", which is insincere: {insincere}" * bool(insincere)
+        if verdict.late:
+            text += f", which is late and breaks {verdict.rule}"
+        if insincere:
+            text += f", which is insincere: {insincere}"
         return Step(agent, text, self._place(agent), deepcopy(heard), said, fired, verdict, None, insincere)
 
     def _insincerity(self, speaker: str, move: Move) -> str:
         if not self.minds:
             return ""
         for agent, player in self.players.items():
-            if isinstance(player, BDI):  # what it holds now takes the place of what it held
-                held = player.attitudes(agent)
-                self.minds.revise(agent, held, self._avowed[agent])
-                self._avowed[agent] = held
+            if isinstance(player, Speaker) and (held := player.attitudes(agent)) is not None:
+                self.minds.revise(agent, add=held, drop=self._attitudes.get(agent, ()))
+                self._attitudes[agent] = held
         sincerity = self.minds.hear(self.referee, move)
         return sincerity.reason(speaker) if sincerity.insincere else ""
 
     def _move_agents(self, agent: str, place: Place, values: Move) -> list[tuple[str, str]]:
+        """Fires the rules from the agent's place. Returns each rule's name, with the agent that it moved."""
         assert self.machine
         moved: dict[str, str] = {}
         for rule in self.machine.rules_from(place):
@@ -249,8 +278,10 @@ class Runtime:
     def _record(self, step: Step) -> None:
         self.run.steps.append(step)
         self._quiet = 0 if step.move else self._quiet + 1
-        self.run.faults += [step.fault] if step.fault else []
-        self.run.insincere += [step] if step.insincere else []
+        if step.fault:
+            self.run.faults.append(step.fault)
+        if step.insincere:
+            self.run.insincere.append(step)
         if self.log:
             self.log(step)
 
@@ -265,6 +296,8 @@ class Runtime:
 
 
 class _Raised(Struct):
+    """Stands for the answer of a player that raised an error."""
+
     error: BaseException
 
     def fault(self, view: View) -> Fault:

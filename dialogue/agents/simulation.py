@@ -2,7 +2,6 @@
 
 from collections import Counter
 from collections.abc import Iterator, Mapping
-from itertools import islice
 from operator import itemgetter
 from random import Random
 from typing import Any
@@ -26,7 +25,6 @@ from dialogue.referee.setting import Predicate, Setting
 from dialogue.referee.verdict import Status
 from dialogue.verify.start import from_referee
 
-_CHOICES = 100_000  # moves of one locution, past which the rest are not looked at
 _OVERRUN = 10  # times the usual length, at which a dialogue that will not stop is cut off
 _ASIDES = 0.03  # how often one is taken when it comes up, or nearly every dialogue would end in one
 _ATTEMPTS = 30  # at a move that is illegal, or that the host allows
@@ -64,7 +62,8 @@ class Simulation:
         if agents and not rules.machine:
             raise DialogueError(f"{rules.name} declares no mechanisms, so leave out --agents")
         self.program, self.runs, self.length, self.plant, self.agents = program, runs, length, plant, agents
-        self.random, self._mischief = Random(seed), Random(f"plant {seed}")
+        self.random = Random(seed)
+        self._planting = Random(f"plant {seed}")  # apart, so that planting leaves the legal moves the same
         self._failures: list[str] = []
         hosts = Setting(program, **given, without_hosts=True).hosts
         given = {**given, "hosts": {name: self._watched(name, each) for name, each in hosts.items()}}
@@ -77,8 +76,10 @@ class Simulation:
         self._payers = [each for each in self._choosers if each.locution.name in paying]
         self._has_ids = any(each.has_id for each in self._choosers)
         self._clock: int | None = None
-        sorts = {name: values for name, values in self.values.by_name(but=t.INT).items() if ".." not in name}
-        self._improviser = RandomPlayer(seed, sorts)
+        # The improviser invents its own numbers, within what each hole allows.
+        offered = self.values.offered(but=t.INT)
+        others = {str(type): values for type, values in offered.items() if not _is_range(t.base(type))}
+        self._improviser = RandomPlayer(seed, others)
         self._untested = {name: _tests(rules, each) for name, each in rules.locutions.items()}
         self._summary = Summary(rules.name)
 
@@ -123,7 +124,7 @@ class Simulation:
             rare = None
             while left and not move:
                 chooser = choosers[place := int(random() * left)]
-                rows = list(islice(chooser.search(referee, known, iter), _CHOICES))
+                rows = chooser.rows(referee, known)
                 if rows and not chooser.is_doubtful:
                     move = chooser.move(rows[int(random() * len(rows))])
                 elif not (rows and (move := self._confirmed(referee, chooser, rows))):
@@ -148,9 +149,7 @@ class Simulation:
     def _paying(self, referee: Referee, known: dict[str, str]) -> Move | None:
         """Once a dialogue is long enough, what is owed comes first."""
         for chooser in self.random.sample(self._payers, len(self._payers)):
-            move = self._confirmed(
-                referee, chooser, list(islice(chooser.search(referee, known, iter), _CHOICES))
-            )
+            move = self._confirmed(referee, chooser, chooser.rows(referee, known))
             if move and not (chooser.has_asides and self._is_aside(referee, move)):
                 return move
         return None
@@ -218,7 +217,7 @@ class Simulation:
 
     def _planted(self, legal: list[Move]) -> list[Move]:
         """The same dialogue with illegal moves among its own, labelled as `dialogue test` reads them."""
-        referee, random, planted = self.program.referee(self.setting), self._mischief, self._summary.planted
+        referee, random, planted = self.program.referee(self.setting), self._planting, self._summary.planted
         moves: list[Move] = []
         for move in [*legal, None]:
             if legal and random.random() < self.plant:
@@ -237,6 +236,10 @@ class Simulation:
         return moves
 
 
+def _is_range(type: t.Type) -> bool:
+    return isinstance(type, t.Ints) and type != t.INT
+
+
 def _tests(rules: Rules, locution: Locution) -> list[tuple[str, Expr]]:
     """For each rule, when it has a say in a legal move of this locution."""
     tests = [(guard.rule, _applies(guard)) for guard in locution.guards if guard.rule != "ended"]
@@ -250,8 +253,6 @@ def _applies(guard: Guard) -> Expr:
     *premises, last = x.disjuncts(guard.condition) or (x.FALSE,)
     if guard.owed:
         return x.negate(last) if premises else x.FALSE
-    return (
-        x.TRUE
-        if x.asks_host(guard.condition) or guard.rule in ("flow", "role", "turn")
-        else x.negate(x.any_of(*premises))
-    )
+    if x.asks_host(guard.condition) or guard.rule in ("flow", "role", "turn"):
+        return x.TRUE
+    return x.negate(x.any_of(*premises))
