@@ -23,7 +23,9 @@ def machine(rules: Rules, written: flow.Graph) -> Graph:
     for arrow in written.arrows:
         elsewhere = {r for each in written.arrows if each.locution == arrow.locution for r in each.rules}
         named = [r for r in own[arrow.locution] if r in arrow.rules or r not in (*elsewhere, *common)]
-        label = f"{arrow.role}: {arrow.locution}" + f" ({', '.join(named)})" * bool(named)
+        label = f"{arrow.role}: {arrow.locution}"
+        if named:
+            label += f" ({', '.join(named)})"
         if arrow.from_any or len(arrow.sources) >= _MANY:  # one arrow, or these would hide the rest
             sources = _any_of(arrow.sources, written)
             graph.nodes[sources] = Node((sources,), "aside")
@@ -60,7 +62,7 @@ def _any_of(sources: tuple[str, ...], written: flow.Graph) -> str:
     others = [state for state in written.states if state not in sources]
     if len(sources) <= len(others):
         return f"from {listed(sources)}"
-    return "from any state" + f" but {listed(others)}" * bool(others)
+    return f"from any state but {listed(others)}" if others else "from any state"
 
 
 def _detours(rules: Rules, arrow: flow.Arrow, label: str) -> Iterator[Edge]:

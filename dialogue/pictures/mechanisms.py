@@ -20,6 +20,7 @@ def graph(rules: Rules) -> Graph:
             found.nodes[place] = Node((str(place),), "box")
             found.edges.append(Edge(deciding, place, dashed=True))
     for rule in machine.transitions:
-        spoken = bool(rule.source.output and rule.source.output.kind == "utter")
-        found.edges.append(Edge(rule.source, rule.target, (rule.name + f": {rule.who}" * spoken,)))
+        is_spoken = rule.source.output and rule.source.output.kind == "utter"
+        label = f"{rule.name}: {rule.who}" if is_spoken else rule.name
+        found.edges.append(Edge(rule.source, rule.target, (label,)))
     return found

@@ -29,9 +29,10 @@ def graph(rules: Rules) -> Graph:
         found.notes.append(f"Summarised: only the first {_MOST} of {len(rules.locutions):,} locutions.")
         rules = replace(rules, locutions=dict(islice(rules.locutions.items(), _MOST)))
     links = list(dict.fromkeys(_links(rules)))
-    kinds = {each.answers for each in links}
-    found.notes += ["Solid: calls for that answer."] * (True in kinds)
-    found.notes += ["Dashed: provides what that rule needs."] * (False in kinds)
+    if any(link.answers for link in links):
+        found.notes.append("Solid: calls for that answer.")
+    if not all(link.answers for link in links):
+        found.notes.append("Dashed: provides what that rule needs.")
     links = _without_widespread(links, found.notes)
     # Locutions with the same links share a box.
     ties: dict[str, set[object]] = {name: set() for name in rules.locutions}
@@ -67,7 +68,8 @@ def _links(rules: Rules) -> Iterator[Link]:
     for name, locution in rules.locutions.items():
         for effect in locution.effects:
             if isinstance(effect, Change):
-                writers.setdefault(effect.store, []).extend([(name, effect.args)] * (effect.kind == "add"))
+                if effect.kind == "add":
+                    writers.setdefault(effect.store, []).append((name, effect.args))
             elif effect.value not in (x.FALSE, rules.variables[effect.variable].start) and effect.text:
                 writers.setdefault(effect.variable, []).append((name, ()))
     writers.pop("turn", None)
