@@ -116,23 +116,33 @@ def integer(value: int) -> Const:
 
 
 def conjuncts(condition: Expr) -> tuple[Expr, ...]:
-    return condition.args if isinstance(condition, And) else () if condition == TRUE else (condition,)
+    if isinstance(condition, And):
+        return condition.args
+    return () if condition == TRUE else (condition,)
 
 
 def disjuncts(condition: Expr) -> tuple[Expr, ...]:
-    return condition.args if isinstance(condition, Or) else () if condition == FALSE else (condition,)
+    if isinstance(condition, Or):
+        return condition.args
+    return () if condition == FALSE else (condition,)
 
 
 def all_of(*conditions: Expr) -> Expr:
     parts = tuple(dict.fromkeys(part for each in conditions for part in conjuncts(each)))
-    return FALSE if FALSE in parts else And(parts) if len(parts) > 1 else parts[0] if parts else TRUE
+    if FALSE in parts:
+        return FALSE
+    if len(parts) > 1:
+        return And(parts)
+    return parts[0] if parts else TRUE
 
 
 def any_of(*conditions: Expr) -> Expr:
     parts = tuple(dict.fromkeys(part for each in conditions for part in disjuncts(each)))
     if TRUE in parts or _exhaustive(parts):
         return TRUE
-    return Or(parts) if len(parts) > 1 else parts[0] if parts else FALSE
+    if len(parts) > 1:
+        return Or(parts)
+    return parts[0] if parts else FALSE
 
 
 def _exhaustive(alternatives: tuple[Expr, ...]) -> bool:

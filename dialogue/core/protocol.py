@@ -21,7 +21,7 @@ from dialogue.core.types import AGENT, BOOL, TIME, Enum, Maybe, Type
 
 SPEAKER = Local("speaker", AGENT)
 MOVE_TIME = Local("time", Maybe(TIME))
-IDS = "used ids"  # a store; the space keeps its name apart from the spec's own
+IDS = "used ids"  # the store of the moves' ids; no name in a spec can have a space
 BUILT_IN_RULES = ("form", "participants", "ended", "flow", "role", "turn", "bounds", "id", "embedded")
 DIALOGUE_TYPES = ("persuasion", "inquiry", "negotiation", "information-seeking", "deliberation", "eristic")
 OPENED = Local("(opened)", Maybe(TIME))
@@ -29,19 +29,22 @@ OPENED = Local("(opened)", Maybe(TIME))
 STUCK = Var("(stuck)", BOOL)
 """In an ending's `brief`: no move would be legal, even if the dialogue were not over."""
 
-# Besides its own names, a spec may disclose through these.
+# A `Disclosure` may have these as its target, besides the spec's own names.
 OUTCOME = "outcome"  # how and when the dialogue ends
 ID = "id"  # the refusal of an id that is taken
 
 Sentence: TypeAlias = tuple[str | Expr, ...]
+"""Words, and expressions whose values are written between them."""
 Viewers: TypeAlias = tuple[Expr, ...] | None
 """Who may see something: agents or collections of them. None is everyone."""
 
 
 class Variable(Struct, frozen=True):
+    """One value of the state. A parameter is fixed at the start, and a role holds the agent who plays it."""
+
     name: str
     type: Type
-    start: Expr | None  # over the parameters declared before; without one, the caller must give it
+    start: Expr | None  # it may read earlier parameters; if it is None, the caller must give the value
     kind: Literal["var", "parameter", "role"] = "var"
     seen_by: Viewers = None
 
@@ -80,12 +83,14 @@ class Store(Struct, frozen=True):
 
 
 class Parameter(Struct, frozen=True):
+    """A field of a move."""
+
     local: Local
-    default: Expr | None = None  # none from it means that the parameter is missing
+    default: Expr | None = None  # if it comes to none, the parameter counts as missing
     default_text: str = ""
-    implicit: bool = False  # `id`, `reply_to` or `time`, where the rules read it
-    within: str | None = None  # a field that holds a term, where to look if the move lacks this one
-    path: tuple[int | str, ...] = ()  # to its place in that term; without one, it is looked for by name
+    implicit: bool = False  # not declared: it is `id`, `reply_to` or `time`, and a rule reads it
+    within: str | None = None  # if the move lacks the parameter, it is looked for in this field's term
+    path: tuple[int | str, ...] = ()  # its place in that term; with no path, it is looked for by name
 
     @property
     def name(self) -> str:
@@ -97,11 +102,13 @@ class Parameter(Struct, frozen=True):
 
 
 class Guard(Struct, frozen=True):
+    """A condition that a move must meet. One that does not breaks `rule`, and is refused with `reason`."""
+
     rule: str
     condition: Expr
     reason: Sentence
     text: str  # the condition in the spec's words; empty for the guards that every locution has
-    owed: tuple[str, Timing] | None = None  # the obligation that must be met first, which words the refusal
+    owed: tuple[str, Timing] | None = None  # an obligation to meet first; the refusal is in its words
 
 
 class Change(Struct, frozen=True):
@@ -116,6 +123,8 @@ class Change(Struct, frozen=True):
 
 
 class Assign(Struct, frozen=True):
+    """Gives a variable a value, if the condition holds."""
+
     variable: str
     value: Expr
     condition: Expr = TRUE
@@ -135,6 +144,8 @@ class Turnstile(Struct, frozen=True):
 
 
 class Locution(Struct, frozen=True):
+    """A kind of move: what it says, when it is legal, and what it changes."""
+
     name: str
     parameters: tuple[Parameter, ...]
     guards: tuple[Guard, ...]
@@ -159,9 +170,8 @@ class Ending(Struct, frozen=True):
     final: bool
     details: tuple[tuple[str, Expr], ...] = ()
     text: str = ""
-    brief: Expr | None = (
-        None  # the condition before STUCK was written out, for whoever lists the moves anyway
-    )
+    # The condition with STUCK left in it. It is quicker for a caller that has listed the legal moves anyway.
+    brief: Expr | None = None
 
 
 class Requirement(Struct, frozen=True):
@@ -169,7 +179,8 @@ class Requirement(Struct, frozen=True):
 
     condition: Expr
     reason: Sentence
-    parts: tuple[Local, Expr] | None = None  # the local stands for each part of the term in turn
+    # If given, the condition must hold with the local standing for each part of this term in turn.
+    parts: tuple[Local, Expr] | None = None
 
 
 class Disclosure(Struct, frozen=True):
@@ -181,6 +192,8 @@ class Disclosure(Struct, frozen=True):
 
 
 class Host(Struct, frozen=True):
+    """A predicate that the program around the referee answers."""
+
     name: str
     columns: tuple[Local, ...]
 
@@ -203,10 +216,10 @@ class Rules(Struct, frozen=True):
     attitudes: dict[str, tuple[MentalCondition, ...]] = {}  # by locution
     flow: Graph | None = None
     requirements: tuple[Requirement, ...] = ()
-    type: str | None = None  # Walton and Krabbe's
+    type: str | None = None  # one of DIALOGUE_TYPES, which are Walton and Krabbe's
     takes_over: frozenset[str] = frozenset()  # the fingerprints of earlier versions whose snapshots it opens
     disclosures: frozenset[Disclosure] = frozenset()
-    embedded_roles: tuple[str, ...] = ()  # variables here
+    embedded_roles: tuple[str, ...] = ()  # the roles of embedded protocols, which are plain variables here
 
     @property
     def obligations(self) -> list[Store]:
@@ -246,16 +259,12 @@ class Rules(Struct, frozen=True):
 
     @property
     def outcome(self) -> Expr:
-        """Its name if the dialogue stops here, or none."""
+        """The outcome's name if the dialogue stops here, or none."""
         names = Maybe(Enum("Outcome", tuple(dict.fromkeys(e.outcome for e in self.endings if e.outcome))))
         found: Expr = x.NONE
         for ending in reversed(self.endings):
-            found = x.choose(
-                ending.condition,
-                Const(ending.outcome, names.item) if ending.outcome else x.NONE,
-                found,
-                names,
-            )
+            name = Const(ending.outcome, names.item) if ending.outcome else x.NONE
+            found = x.choose(ending.condition, name, found, names)
         return x.If(self.may_stop, found, x.NONE, names)
 
     def rule_names(self) -> list[str]:

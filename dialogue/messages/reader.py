@@ -1,4 +1,8 @@
-"""FIPA ACL's string form and KQML: `(act :name value ...)`. Their writers differ only over strings."""
+"""Reads FIPA ACL's string form and KQML, which are both written `(act :name value ...)`.
+
+Platforms differ only in how they end and escape strings, and each way of doing so is a dialect. A message
+is read in each dialect that it is likely to be in, and is refused if those readings differ.
+"""
 
 import re
 from typing import NamedTuple
@@ -36,6 +40,7 @@ _ACTS_OF_FIPA = {
 _ACT = re.compile(r"\(\s*([^\W\d][^\s()\";]*)")
 _FIPA_SIGN = re.compile(r":(?:sender|receiver)\s*(?:\(\s*set\s*)?\(\s*agent-identifier|:conversationID", re.I)
 _PADE_SIGN = re.compile(r"\(\S+\s*\n:(?:conversationID |sender \(agent-identifier\s*\n:name )")
+# Only a double backslash or a counted string can make two dialects read a message differently.
 _DOUBTFUL = re.compile(r'\\\\|#\d+"')
 _BETWEEN = re.compile(r"(?:[\s\ufeff]++|[;#][^\n]*+|\$Id\b[^\n]*+)*+")
 
@@ -56,14 +61,16 @@ def starts(text: str) -> bool:
 
 
 def language_of(text: str) -> str | None:
-    """Either acl or kqml, if the first message of the text shows which."""
-    act = locution(found[1]) if (found := _ACT.match(text, skip(text, 0))) else ""
+    """Either "acl" or "kqml", if the first message of the text shows which."""
+    found = _ACT.match(text, skip(text, 0))
+    act = locution(found[1]) if found else ""
     if act in _ACTS_OF_FIPA or _FIPA_SIGN.search(text):
         return "acl"
     return None if act in _ACTS_OF_BOTH else "kqml"
 
 
 def dialects_for(language: str | None, dialect: str | None) -> Dialects:
+    """The dialect that the user named, or else those of the language, if that is known."""
     if dialect is not None:
         if dialect not in DIALECTS:
             raise BadValue(f"has no dialect {excerpt(dialect)}; there are {listed(DIALECTS, 'and')}")
@@ -79,7 +86,10 @@ def skip(text: str, position: int) -> int:
 
 
 def read(text: str, start: int, dialects: Dialects, whole: bool = True) -> tuple[Record, int]:
-    """The message at `start`, and its end. Unless the text is `whole`, Unclosed asks for more of it."""
+    """The message at `start`, and where it ends.
+
+    If the text is not `whole`, then `Unclosed` means that the caller should try again with more of it.
+    """
     if len(dialects.likely) > 1 and _PADE_SIGN.match(text, start):
         dialects = Dialects(("pade",), dialects.likely)
     readings: dict[str, tuple[Record, int]] = {}
@@ -88,12 +98,13 @@ def read(text: str, start: int, dialects: Dialects, whole: bool = True) -> tuple
         if readings and dialect in dialects.others:
             break
         try:
-            _, end = readings[dialect] = _message(text, start, _SYNTAXES[dialect])
+            record, end = _message(text, start, _SYNTAXES[dialect])
         except Malformed as fault:
             if isinstance(fault, Unclosed) and not whole and dialect in dialects.likely:
                 raise
             faults.append(fault)
         else:
+            readings[dialect] = record, end
             if not _DOUBTFUL.search(text, start, end):
                 break
     if not readings:
@@ -113,7 +124,8 @@ def _message(text: str, start: int, syntax: Syntax) -> tuple[Record, int]:
     if not (term and isinstance(act := term[0], str) and act[0].isalpha()):
         raise Malformed("must start with its act, as in (inform :sender a)", text, start)
     parameters: list[tuple[str, Term]] = []
-    starts, index = [], 1
+    starts = []  # of the parameters
+    index = 1
     while index < len(term):
         name, value = term[index], term[index + 1 : index + 2]
         if name == "protocol" and term[index - 2] == ":protocol":  # PADE's names have a space in them
@@ -122,7 +134,7 @@ def _message(text: str, start: int, syntax: Syntax) -> tuple[Record, int]:
         if not (isinstance(name, str) and name.startswith(":") and name != ":"):
             cause = f"has {excerpt(write_term(name))} where a parameter such as :content should be"
             raise Malformed(cause, text, places[index])
-        if not value or (isinstance(value[0], str) and value[0][0] == ":" and fold(value[0][1:]) in FIELDS):
+        if not value or _is_standard_parameter(value[0]):
             raise Malformed(f"has no value for {excerpt(name)}", text, places[index])
         parameters.append((name[1:], value[0]))
         starts.append(places[index])
@@ -132,3 +144,7 @@ def _message(text: str, start: int, syntax: Syntax) -> tuple[Record, int]:
     except BadValue as error:
         place = starts[error.index] if isinstance(error, BadParameter) else start
         raise Malformed(str(error), text, place) from None
+
+
+def _is_standard_parameter(term: Term) -> bool:
+    return isinstance(term, str) and term[0] == ":" and fold(term[1:]) in FIELDS
