@@ -16,6 +16,9 @@ Term: TypeAlias = "str | tuple[Term, ...]"
 
 # SL's operator | stands alone, so a name in bars must hug its text, or follow a package's colon.
 _BARRED = r"""\|[^\s()|"](?:[^|\n]*+(?<!\s))\|(?![^\s()])|[^\s()"|;]*+(?<=:)\|[^|\n]*+\|"""
+# A bar at either end of a word, or after a colon, could open or close such a name.
+_WORD = re.compile(r'(?!\||.*:\|)[^\s()"]++(?<!\|)')
+_PORTABLE_WORD = re.compile(r'[A-Za-z](?:(?![()";|\\])[!-~])*+')
 _TO_ESCAPE = re.compile(r'\\(?=[\\"]|\Z)')
 
 
@@ -165,7 +168,13 @@ def at(term: "Term | None", *path: int | str) -> "Term | None":
 
 def slot(term: Term, name: str) -> Term:
     """The one value that a term gives a name, at any depth, as `(name V)` or `:name V`; or its only atom."""
-    found = list(dict.fromkeys(_slots(term, name.casefold())))
+    word = name.casefold()
+    values: list[Term] = []
+    for part in parts(term):
+        if isinstance(part, tuple):
+            keys = (word, f":{word}") if len(part) == 2 else (f":{word}",)
+            values += (v for key, v in pairwise(part) if isinstance(key, str) and key.casefold() in keys)
+    found = list(dict.fromkeys(values))
     while not found and isinstance(term, tuple) and len(term) == 1:
         term = term[0]
     if len(found) > 1 or not (found or isinstance(term, str)):
@@ -173,18 +182,12 @@ def slot(term: Term, name: str) -> Term:
     return found[0] if found else term
 
 
-def _slots(term: Term, name: str) -> Iterator[Term]:
-    if isinstance(term, tuple):
-        for key, value in pairwise(term):
-            if isinstance(key, str) and key.casefold() in (f":{name}", name if len(term) == 2 else None):
-                yield value
-        for item in term:
-            yield from _slots(item, name)
+def atom(text: str, portable: bool = False) -> str:
+    """Text as one atom. It is bare if it reads back as itself in any term, and is otherwise a string.
 
-
-def atom(text: str) -> str:
-    """Text as one atom: bare if it can be."""
-    return text if re.fullmatch(r'[^\s()"]+', text) else quoted(text)
+    A `portable` atom is for other platforms' readers of messages, which take fewer words than ours.
+    """
+    return text if (_PORTABLE_WORD if portable else _WORD).fullmatch(text) else quoted(text)
 
 
 def as_term(text: str) -> Term:

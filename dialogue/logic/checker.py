@@ -6,9 +6,10 @@ from itertools import compress
 
 from dialogue.core.errors import DialogueError
 from dialogue.core.names import listed
-from dialogue.core.terms import Term
+from dialogue.core.notation import shortened
+from dialogue.core.terms import Term, write_term
 from dialogue.logic import formulas
-from dialogue.logic.formulas import shown, split
+from dialogue.logic.formulas import split
 from dialogue.logic.frames import Table, Worlds, written
 from dialogue.logic.model import Model
 
@@ -35,7 +36,7 @@ class Truth:
     def unlisted(self) -> list[str]:
         """The formula's atoms that the model says nothing of, and that are therefore false."""
         atoms = (term for term in self._known if not split(term)[0] and term not in ("true", "false"))
-        return [shown(atom) for atom in atoms if atom not in self.model.atoms]
+        return [shortened(write_term(atom)) for atom in atoms if atom not in self.model.atoms]
 
     def holds(self, world: str | int) -> bool:
         return bool(self._values[self.model.number(world)])
@@ -86,7 +87,8 @@ class Truth:
     def _why(self, term: Term, world: int, indent: str) -> Iterator[str]:
         holds = self._of(term)[world]
         remark, causes = self._causes(term, world, bool(holds))
-        yield f"{indent}{shown(term)} {'holds' if holds else 'fails'} at {self.model.worlds[world]}{remark}"
+        text = shortened(write_term(term))
+        yield f"{indent}{text} {'holds' if holds else 'fails'} at {self.model.worlds[world]}{remark}"
         for part, there in causes:
             yield from self._why(part, there, indent + "  ")
 
@@ -97,13 +99,12 @@ class Truth:
             values = self._of(operands[0])
             if not values[world]:
                 return "", [(operands[0], world)]
+            done = shortened(write_term(operands[0]))
             if all(values):
-                return f": {shown(operands[0])} holds at every world, and nobody does that", []
-            where, verb = written(_where(values), names), "is" if holds else "is not"
-            return (
-                f": {shown(operands[0])} holds at {where}, which {verb} a neighbourhood of {agent} there",
-                [],
-            )
+                return f": {done} holds at every world, and nobody does that", []
+            where = written(_where(values), names)
+            verb = "is" if holds else "is not"
+            return f": {done} holds at {where}, which {verb} a neighbourhood of {agent} there", []
         if agent:
             seen = self._relation(operator, agent)[world]
             if holds:

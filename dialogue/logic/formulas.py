@@ -5,7 +5,8 @@ from unicodedata import normalize
 
 from dialogue.core.errors import BadValue, DialogueError
 from dialogue.core.limits import NESTING
-from dialogue.core.terms import Term, at, quoted, read_term, text_of, write_term
+from dialogue.core.notation import shortened
+from dialogue.core.terms import Term, at, atom, quoted, read_term, text_of, write_term
 
 MODALITIES = ("Bel", "Int", "Goal", "Does")
 CONNECTIVES = ("not", "and", "or", "implies", "equiv")
@@ -40,11 +41,6 @@ def split(term: Term) -> tuple[str, str, tuple[Term, ...]]:
     return "", "", ()
 
 
-def shown(term: Term, width: int = 80) -> str:
-    text = write_term(term)
-    return text if len(text) <= width else text[: width - 3] + "..."
-
-
 def _normal(term: Term, lenient: bool, depth: int) -> Term:
     if depth > NESTING:
         raise BadValue(f"is nested more than {NESTING} deep")
@@ -53,7 +49,7 @@ def _normal(term: Term, lenient: bool, depth: int) -> Term:
     if cause := _mistake(term):
         if lenient:
             return _composed(quoted(write_term(term)))
-        raise DialogueError(f"{shown(term)} is not a formula: {cause}")
+        raise DialogueError(f"{shortened(write_term(term))} is not a formula: {cause}")
     if isinstance(term, str):
         return term.lower() if term.lower() in ("true", "false") else _composed(term)
     operator = SPELLINGS.get(_word(term[0]))
@@ -99,9 +95,9 @@ def _agent(term: Term) -> str:
 
 
 @lru_cache(maxsize=256)
-def _name(atom: str) -> str:
-    text = normalize("NFC", text_of(atom)).strip()
-    return quoted(text) if any(each.isspace() or each in '()"|' for each in text) else text
+def _name(written: str) -> str:
+    text = normalize("NFC", text_of(written)).strip()
+    return atom(text) if text else ""
 
 
 def _composed(term: Term) -> Term:

@@ -11,9 +11,10 @@ from dialogue.core import files
 from dialogue.core.errors import BadValue, DialogueError
 from dialogue.core.limits import MODEL_SIZE
 from dialogue.core.names import listed, nearest
+from dialogue.core.notation import shortened
 from dialogue.core.terms import Term, quoted, read_term, text_of, write_term
 from dialogue.logic import frames
-from dialogue.logic.formulas import MODALITIES, SPELLINGS, formula, shown, split
+from dialogue.logic.formulas import MODALITIES, SPELLINGS, formula, split
 from dialogue.logic.frames import Neighbourhoods, Table, Worlds
 
 _PARTS = ("worlds", "atoms", "agents")
@@ -42,8 +43,8 @@ class Model:
         self.neighbourhoods: dict[str, Table[Neighbourhoods]] = {}
         for key, where in _object({} if atoms is None else atoms, "atoms").items():
             if (atom := _atom(key)) in self.atoms:
-                raise DialogueError(f"the atom {shown(atom)} is given twice")
-            self.atoms[atom] = self._set(where, f"the atom {shown(atom)}")
+                raise DialogueError(f"the atom {shortened(write_term(atom))} is given twice")
+            self.atoms[atom] = self._set(where, f"the atom {shortened(write_term(atom))}")
         agents = _object({} if agents is None else agents, "agents")
         if len(agents) * len(self.worlds) > MODEL_SIZE:
             raise DialogueError(f"a model's worlds times its agents may be at most {MODEL_SIZE:,}")
@@ -171,7 +172,9 @@ def _atom(key: Term) -> Term:
         term = quoted(text_of(key))
     atom = formula(term, lenient=True)
     if split(atom)[0] or atom in ("true", "false"):
-        raise DialogueError(f"{shown(atom)} is not an atom, so a model cannot say where it holds")
+        raise DialogueError(
+            f"{shortened(write_term(atom))} is not an atom, so a model cannot say where it holds"
+        )
     return atom
 
 

@@ -3,7 +3,7 @@
 from typing import TypeAlias
 
 from dialogue.core.errors import BadValue
-from dialogue.core.terms import Term, quoted, text_of
+from dialogue.core.terms import Term, atom, text_of
 
 Identifier: TypeAlias = dict[str, Term]
 """Its slots, in order: `:name`, `:addresses`, `:resolvers` and any of the user's own."""
@@ -30,12 +30,6 @@ def write(agent: Identifier) -> Term:
     return ("agent-identifier", *(part for slot in agent.items() for part in slot))
 
 
-def atom(text: str) -> str:
-    """A word, if every reader of ACL takes it as one; otherwise a string."""
-    plain = text.isascii() and text.isprintable() and text[:1].isalpha() and set(text).isdisjoint(' ()";|\\')
-    return text if plain else quoted(text)
-
-
 def _head(term: tuple[Term, ...]) -> str:
     return term[0].lower() if term and isinstance(term[0], str) else ""
 
@@ -59,4 +53,4 @@ def _one(term: Term) -> Identifier:
 
 
 def _plain(term: Term) -> str:
-    return atom(text_of(term).strip())
+    return atom(text_of(term).strip(), portable=True)

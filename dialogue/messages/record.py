@@ -12,7 +12,7 @@ from dialogue.core import times
 from dialogue.core.errors import BadValue
 from dialogue.core.names import ENVELOPE, field_key, fold
 from dialogue.core.notation import excerpt
-from dialogue.core.terms import LISP, Term, quoted, read_term, read_terms, text_of, write_term
+from dialogue.core.terms import LISP, Term, atom, quoted, read_term, read_terms, text_of, write_term
 from dialogue.core.values import absent
 from dialogue.messages import identifiers, zones
 
@@ -95,7 +95,7 @@ def _fields(field: str, value: Term) -> Record:
 
 
 def as_meant(record: Record) -> Record:
-    """Mends the platforms' habits, in place."""
+    """Rewrites, in place, what some platforms write in their own way."""
     if record.get("protocol", "").endswith("protocol"):  # PADE's names
         record["protocol"] = re.sub(r"^(fipa-.+?)(?:[ -]protocol)+$", r"\1", record["protocol"])
     if "time" in record and "reply-by" in record:
@@ -148,7 +148,7 @@ def act(record: Record) -> str:
 def _party(field: str, left: Record, fipa: bool) -> Term:
     value = left.pop(field)
     names = [_text(each).strip() for each in (value if isinstance(value, list) else [value])]
-    agents: list[Term] = [identifiers.atom(name) for name in names]
+    agents: list[Term] = [atom(name, portable=True) for name in names]
     if not fipa:
         return agents[0] if len(agents) == 1 else ("set", *agents)
     agents = [identifiers.write({":name": each}) for each in agents]

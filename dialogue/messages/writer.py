@@ -4,8 +4,7 @@ import re
 from contextlib import suppress
 
 from dialogue.core.errors import BadValue
-from dialogue.core.terms import Term, read_term, text_of, write_term
-from dialogue.messages import identifiers
+from dialogue.core.terms import Term, atom, read_term, text_of, write_term
 from dialogue.messages.reader import DIALECTS
 from dialogue.messages.record import PARTIES, Record, act, parameters
 
@@ -28,7 +27,7 @@ def kqml(record: Record) -> str:
 
 
 def _bare(value: Term) -> Term:
-    return identifiers.atom(text_of(value)) if isinstance(value, str) and value[0] == '"' else value
+    return atom(text_of(value), portable=True) if isinstance(value, str) and value[0] == '"' else value
 
 
 def _as_list(value: Term) -> str | None:

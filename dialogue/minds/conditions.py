@@ -9,6 +9,7 @@ from dialogue import logic
 from dialogue.core import types as t
 from dialogue.core.attitudes import CONTENT
 from dialogue.core.names import field_key
+from dialogue.core.protocol import Locution
 from dialogue.core.terms import Term, as_term, atom
 from dialogue.core.values import absent, plain
 from dialogue.referee.referee import Referee
@@ -20,9 +21,18 @@ class Filled(NamedTuple):
     formula: Term
 
 
-def of_move(referee: Referee, move: Mapping[str, Any], agents: list[str]) -> Iterator[Filled]:
-    """The move is legal, and yet to be made. A condition on a value that the move lacks does not apply."""
-    program, (locution, values) = referee.program, referee.read_move(move)
+def of_move(
+    referee: Referee,
+    move: Mapping[str, Any],
+    locution: Locution,
+    values: Mapping[str, t.Value],
+    agents: list[str],
+) -> Iterator[Filled]:
+    """The move is legal and yet to be made, and the referee has read it as this locution with these values.
+
+    A condition on a value that the move lacks does not apply.
+    """
+    program = referee.program
     audience = referee.audience(move)
     others = [atom(a) for a in agents if a != values["speaker"] and (audience is None or a in audience)]
     terms = {field_key(name): as_term(str(raw)) for name, raw in move.items() if _is_content(name, raw)}

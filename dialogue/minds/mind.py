@@ -12,7 +12,7 @@ from functools import lru_cache
 from itertools import count
 
 from dialogue import logic
-from dialogue.core.terms import Term, atom, write_term
+from dialogue.core.terms import Term, atom, parts, write_term
 from dialogue.logic.formulas import split
 
 Formulas = tuple[Term, ...]  # oldest first
@@ -63,10 +63,10 @@ class Mind:
 
 @lru_cache(maxsize=4096)
 def _atoms(formula: Term) -> frozenset[Term | None]:
-    return frozenset(_parts(formula, affirmed=True)) or frozenset([None])
+    return frozenset(_subjects(formula, affirmed=True)) or frozenset([None])
 
 
-def _parts(formula: Term, affirmed: bool) -> Iterator[Term | None]:
+def _subjects(formula: Term, affirmed: bool) -> Iterator[Term | None]:
     """Its atoms, and None if it can conflict with formulas about others."""
     operator, _, operands = split(formula)
     if operator == "Does" or (operator == "Goal" and not affirmed):
@@ -74,7 +74,7 @@ def _parts(formula: Term, affirmed: bool) -> Iterator[Term | None]:
     if not operands and formula not in ("true", "false"):
         yield formula
     for each in operands:
-        yield from _parts(each, affirmed and operator not in ("not", "implies", "equiv"))
+        yield from _subjects(each, affirmed and operator not in ("not", "implies", "equiv"))
 
 
 @lru_cache(maxsize=4096)
@@ -83,23 +83,21 @@ def entails(mind: Formulas, formula: Term) -> bool | None:
 
 
 def coherent(agent: str, mind: Formulas) -> bool | None:
-    """Nor may it believe that an agent has false as a goal, and so wants everything."""
+    """Whether it is consistent, lacks false as a goal, and believes of nobody that they have that goal.
+
+    Whoever has false as a goal wants everything. The answer is None if it could not be decided in time.
+    """
     own = atom(agent)
-    wanting = dict.fromkeys(each for formula in mind for each in _wanting(formula))
-    absurdities = ("Goal", own, "false"), *(("Bel", own, ("Goal", each, "false")) for each in wanting)
+    lists = (part for formula in mind for part in parts(formula) if isinstance(part, tuple))
+    with_goals = dict.fromkeys(part[1] for part in lists if len(part) > 1 and part[0] == "Goal")
+    absurdities = ("Goal", own, "false"), *(("Bel", own, ("Goal", other, "false")) for other in with_goals)
     # One countermodel mostly does for them all.
-    if not mind or (wanting and entails(mind, ("or", *absurdities)) is False):
+    if not mind or (with_goals and entails(mind, ("or", *absurdities)) is False):
         return True
     for absurd in absurdities:
         if (entailed := entails(mind, absurd)) is not False:
-            return entailed and False
+            return None if entailed is None else False
     return True
-
-
-def _wanting(formula: Term) -> Iterator[Term]:
-    if isinstance(formula, tuple):
-        yield from formula[1:2] if formula[:1] == ("Goal",) else ()
-        yield from (each for part in formula for each in _wanting(part))
 
 
 def _updated(agent: str, mind: Formulas, new: Formulas) -> Formulas:

@@ -1,4 +1,8 @@
-"""The minds of one dialogue's agents, as it goes on."""
+"""The minds of one dialogue's agents, as it goes on.
+
+A mind is a set of formulas. A move is sincere if its speaker's mind meets the locution's preconditions, and
+its postconditions are then added to the minds that they are about. None of this decides whether it is legal.
+"""
 
 from collections.abc import Iterable, Mapping, Sequence
 from copy import copy
@@ -10,8 +14,10 @@ from msgspec import Struct
 from dialogue import logic
 from dialogue.core.errors import DialogueError
 from dialogue.core.notation import excerpt, shortened
+from dialogue.core.protocol import Locution
 from dialogue.core.terms import Term, atom, text_of, write_term
-from dialogue.core.types import AGENT, agents_in
+from dialogue.core.types import AGENT, Value, agents_in
+from dialogue.logic.formulas import CONNECTIVES, split
 from dialogue.minds import conditions
 from dialogue.minds.mind import Formulas, Mind, coherent, conflict, entails
 from dialogue.referee.referee import Referee
@@ -19,6 +25,8 @@ from dialogue.referee.state.arguments import read
 
 
 class Revision(Struct, forbid_unknown_fields=True):
+    """A change of mind that no move causes."""
+
     before: int  # the dialogue's move, counted from 1
     agent: str
     drop: list[str] = []
@@ -42,9 +50,8 @@ class Sincerity(Struct):
         return bool(self.lacks or self.holds)
 
     def reason(self, speaker: str) -> str:
-        parts = [f"does not entail {each}" for each in self.lacks[:3]] + [
-            f"entails {e}" for e in self.holds[:3]
-        ]
+        parts = [f"does not entail {formula}" for formula in self.lacks[:3]]
+        parts += [f"entails {formula}" for formula in self.holds[:3]]
         return f"{speaker}'s mind {', and '.join(parts)}."
 
 
@@ -54,7 +61,8 @@ class Minds:
     def __init__(self, minds: Mapping[str, Iterable[str]], revisions: Sequence[Revision] = ()) -> None:
         self._minds: dict[str, Mind] = {}
         self._met: dict[str, None] = {}  # the agents that moves have named
-        self._revisions, self._moves = revisions, 0
+        self._revisions = revisions
+        self._moves = 0  # how many have been heard
         for agent, formulas in minds.items():
             if isinstance(formulas, str):
                 raise DialogueError(f"{excerpt(agent)}'s mind is a list of formulas")
@@ -86,19 +94,15 @@ class Minds:
         return list(map(write_term, self._minds[agent].held if agent in self._minds else ()))
 
     def revise(self, agent: str, add: Iterable[str] = (), drop: Iterable[str] = ()) -> None:
-        """What is added must be coherent, and whatever older conflicts with it gives way."""
+        """What is added must be coherent. Older attitudes that conflict with it are dropped."""
         agent = read("a mind's agent", agent, AGENT)
-        mind, new, gone = (
-            self._minds.setdefault(agent, Mind(agent)),
-            _attitudes(agent, add),
-            _attitudes(agent, drop),
-        )
-        if (sound := coherent(agent, new)) is not True:
-            cause = (
-                "is inconsistent, or has or ascribes false as a goal"
-                if sound is False
-                else "is too hard to judge"
-            )
+        mind = self._minds.setdefault(agent, Mind(agent))
+        new = _attitudes(agent, add)
+        gone = _attitudes(agent, drop)
+        if not (is_coherent := coherent(agent, new)):
+            cause = "is inconsistent, or has or ascribes false as a goal"
+            if is_coherent is None:
+                cause = "is too hard to judge"
             raise DialogueError(f"{excerpt(agent)}'s mind {cause}: {shortened(conflict(agent, new))}")
         if not self._moves and (missing := [each for each in gone if each not in mind.held]):
             raise DialogueError(
@@ -110,34 +114,42 @@ class Minds:
     def hear(self, referee: Referee, move: Mapping[str, Any]) -> Sincerity:
         """To be called just before the referee is given the move. An illegal one changes no mind."""
         self._moves += 1
-        for each in (each for each in self._revisions if each.before == self._moves):
-            self.revise(each.agent, each.add, each.drop)
-        found = Sincerity()
+        for revision in self._revisions:
+            if revision.before == self._moves:
+                self.revise(revision.agent, revision.add, revision.drop)
         if not referee.program.glance(referee, move):
-            return found
+            return Sincerity()
         locution, values = referee.read_move(move)
-        speaker = values["speaker"]
-        named = (agent for each in locution.locals for agent in agents_in(values[each.name], each.type))
-        self._met = self._met | dict.fromkeys(named)
+        self._meet(locution, values)
         agents = list(dict.fromkeys([*self._minds, *(referee.setting.participants or ()), *self._met]))
-        if not agents[1:] and any(
-            e.before and e.others for e in referee.program.rules.attitudes.get(locution.name, ())
-        ):
-            found.unknown.append("what it desires of its hearers, of whom none is known")
-        filled = list(conditions.of_move(referee, move, agents))
-        for _, negated, formula in (each for each in filled if each.before):
-            entailed = self._minds[speaker].entails(formula) if speaker in self._minds else None
-            if entailed is None or entailed == negated:
-                (found.unknown if entailed is None else found.holds if negated else found.lacks).append(
-                    write_term(formula)
-                )
+        filled = list(conditions.of_move(referee, move, locution, values, agents))
+        sincerity = self._judge(values["speaker"], [each for each in filled if each.before])
+        declared = referee.program.rules.attitudes.get(locution.name, ())
+        if len(agents) < 2 and any(each.before and each.others for each in declared):
+            sincerity.unknown.insert(0, "what it desires of its hearers, of whom none is known")
         for formula in (each.formula for each in filled if not each.before):
             if (owner := text_of(formula[1])) in self._minds:
                 self._minds[owner].add((formula,))
-        return found
+        return sincerity
+
+    def _meet(self, locution: Locution, values: Mapping[str, Value]) -> None:
+        named = (agent for local in locution.locals for agent in agents_in(values[local.name], local.type))
+        self._met = self._met | dict.fromkeys(named)  # a new dict, since copies share the old one
+
+    def _judge(self, speaker: str, preconditions: list[conditions.Filled]) -> Sincerity:
+        sincerity = Sincerity()
+        for _, negated, formula in preconditions:
+            entailed = self._minds[speaker].entails(formula) if speaker in self._minds else None
+            if entailed is None:
+                sincerity.unknown.append(write_term(formula))
+            elif entailed and negated:
+                sincerity.holds.append(write_term(formula))
+            elif not entailed and not negated:
+                sincerity.lacks.append(write_term(formula))
+        return sincerity
 
     def follows(self, formula: str) -> bool | None:
-        """From all the minds together, with what has been said. None if that could not be decided."""
+        """Whether all the minds together now entail the formula. None if that could not be decided."""
         return entails(
             tuple(each for mind in self._minds.values() for each in mind.held), logic.formula(formula)
         )
@@ -154,6 +166,8 @@ def _attitudes(agent: str, formulas: Iterable[str]) -> Formulas:
 
 
 def _is_own(agent: str, formula: Term) -> bool:
-    if isinstance(formula, tuple) and formula[:1] in (("not",), ("and",), ("or",), ("implies",), ("equiv",)):
-        return all(_is_own(agent, part) for part in formula[1:])
-    return formula[:1] in (("Bel",), ("Int",), ("Goal",)) and text_of(formula[1]) == agent
+    """Whether it is an attitude of the agent, or a combination of those."""
+    operator, owner, operands = split(formula)
+    if operator in CONNECTIVES:
+        return all(_is_own(agent, operand) for operand in operands)
+    return operator in ("Bel", "Int", "Goal") and owner == agent
