@@ -1,4 +1,13 @@
-"""Runs the phases that turn a spec into the core, and gathers every mistake on the way."""
+"""Turns the text of a spec into the core. A spec passes through these folders, in this order:
+
+- `parsing` makes a syntax tree of each file.
+- `loading` finds the files that the spec extends or embeds, and puts them together.
+- `typechecking` declares the names, and turns each written expression into a typed one of the core.
+- `lowering` rewrites flows, roles, obligations and the rest as plain guards, effects and stores.
+- `linting` warns of what is unused or leaks.
+
+No phase stops at a mistake. It reports the mistake and carries on, so that one run shows them all.
+"""
 
 from collections.abc import Callable, Iterable
 from pathlib import Path
@@ -9,11 +18,12 @@ from msgspec.structs import replace
 from dialogue.core import expressions as x
 from dialogue.core.expressions import Const, Local
 from dialogue.core.properties import Property
-from dialogue.core.protocol import BUILT_IN_RULES, DIALOGUE_TYPES, IDS, Assign, Locution, Rules, Store
+from dialogue.core.protocol import DIALOGUE_TYPES, IDS, Assign, Ending, Locution, Rules, Store
 from dialogue.core.types import MOVE, Type
 from dialogue.language.diagnostics import Diagnostic, Diagnostics, Source, SpecError
 from dialogue.language.linting import lint
 from dialogue.language.loading import earlier, fingerprints, library
+from dialogue.language.loading.spec import Spec
 from dialogue.language.lowering import (
     acts,
     attitudes,
@@ -21,6 +31,7 @@ from dialogue.language.lowering import (
     endings,
     mechanisms,
     requirements,
+    rule_names,
     signatures,
     stuck,
 )
@@ -31,7 +42,7 @@ from dialogue.language.lowering.obligations import Obligation
 from dialogue.language.lowering.parts import flow_of
 from dialogue.language.lowering.properties import Properties
 from dialogue.language.lowering.roles import Roles
-from dialogue.language.parsing.syntax import Node, Spec
+from dialogue.language.parsing import syntax as s
 from dialogue.language.typechecking import state
 from dialogue.language.typechecking.expressions import Checker
 from dialogue.language.typechecking.symbols import Symbols
@@ -39,174 +50,180 @@ from dialogue.language.typechecking.symbols import Symbols
 
 class Compiled(Struct):
     rules: Rules
-    reach: Callable[[str], Property]  # reads a further condition, in the spec's names
+    reach: Callable[[str], Property]  # compiles a further condition, written in the spec's names
     sources: list[Source]
     types: dict[str, Type]
     spec: Spec
 
 
 def compile_spec(source: Source, path: Path | None = None, root: Path | None = None) -> Compiled:
+    """The specs that it extends or embeds are looked for beside `path`, and never outside `root`."""
     diagnostics = Diagnostics()
-    return _required(*_lower(library.gather(source, path, diagnostics, root), diagnostics))
+    spec = library.gather(source, path, diagnostics, root)
+    return _compile_or_raise(spec, diagnostics)
 
 
 def compile_sources(sources: Iterable[Source]) -> Compiled:
-    """From the `sources` of an earlier compilation."""
+    """Compiles the `sources` of an earlier compilation again, without reading any file."""
     diagnostics = Diagnostics()
-    return _required(*_lower(library.regather(sources, diagnostics), diagnostics))
+    spec = library.regather(sources, diagnostics)
+    return _compile_or_raise(spec, diagnostics)
 
 
 def compile_earlier(spec: Spec, fingerprint: str) -> Compiled | None:
     """The rules that the spec had under that fingerprint, if only bundled specs have changed since."""
     then = earlier.with_fingerprint(spec, fingerprint) if spec.texts else None
-    return None if then is None else _required(*_lower(then, Diagnostics()))
+    return None if then is None else _compile_or_raise(then, Diagnostics())
 
 
 def analyse(source: Source, path: Path | None = None) -> list[Diagnostic]:
     """All of a spec's errors and warnings."""
     diagnostics = Diagnostics()
-    return _lower(library.gather(source, path, diagnostics), diagnostics, warn=True)[1]
+    spec = library.gather(source, path, diagnostics)
+    _Compiler(spec, diagnostics).compile(warn=True)
+    return diagnostics.all()
 
 
-def _required(compiled: Compiled | None, found: list[Diagnostic]) -> Compiled:
+def _compile_or_raise(spec: Spec, diagnostics: Diagnostics) -> Compiled:
+    compiled = _Compiler(spec, diagnostics).compile()
     if compiled is None:
-        raise SpecError([each for each in found if each.severity == "error"])
+        raise SpecError([found for found in diagnostics.all() if found.severity == "error"])
     return compiled
 
 
-def _lower(
-    spec: Spec, diagnostics: Diagnostics, warn: bool = False
-) -> tuple[Compiled | None, list[Diagnostic]]:
-    source = spec.sources[-1]
-    heads = [declaration.head for declaration in spec.declarations]
-    symbols = Symbols(diagnostics, spec.broken)
-    check = Checker(symbols)
+class _Compiler:
+    """Making one declares all of a spec's names. `compile` then lowers what uses them."""
 
-    roles, flow = Roles(symbols, heads), flow_of(symbols, spec.declarations)
-    state.declare_types(symbols, heads)
-    embeddings = {}
-    for head in (head for head in heads if head.kind == "embed"):
-        name = head.items[0].text
-        if inner := name in spec.embedded and _lower(spec.embedded[name], diagnostics)[0]:
-            embeddings[name] = Embedding(symbols, head, inner.rules, inner.types)
-        else:
-            symbols.broken.add("*")
-    declared = state.declare_state(symbols, spec.declarations)
-    state.complete_state(check, declared)
+    def __init__(self, spec: Spec, diagnostics: Diagnostics) -> None:
+        self.spec = spec
+        self.diagnostics = diagnostics
+        self.header = next(iter(s.only(s.Header, spec.own)), None)
+        self.symbols = symbols = Symbols(diagnostics, spec.broken)
+        self.check = Checker(symbols)
 
-    dropped = _dropped(symbols, spec)
-    found = signatures.gather(symbols, spec.declarations, flow, embeddings.values())
-    obligations = [
-        Obligation(check, each, roles, dropped, found) for each in declared if each.head.kind == "obligation"
-    ]
-    paused = x.all_of(*(x.negate(each.running) for each in embeddings.values()))
-    ends = tuple(
-        replace(each, condition=x.all_of(each.condition, paused))
-        for each in endings.lower(check, heads, flow)
-    )
-    locutions = {}
-    for signature in found.values():
-        floor = Floor(
-            signature.name.text,
-            signature.by,
-            signature.clauses,
-            signature.edges,
-            roles,
-            flow,
-            bool(signature.embedding),
+        self.roles = Roles(symbols, spec.declarations)
+        self.flow = flow_of(symbols, spec.declarations)
+        state.declare_types(symbols, spec.declarations)
+        self.embeddings = self._embeddings()
+        declared = state.declare_state(symbols, spec.declarations)
+        state.complete_state(self.check, declared)
+
+        self.dropped = rule_names.dropped(symbols, spec)
+        self.signatures = signatures.gather(symbols, spec.declarations, self.flow, self.embeddings.values())
+        self.obligations = [
+            Obligation(self.check, declaration, self.roles, self.dropped, self.signatures)
+            for declaration in s.only(s.Obligation, declared)
+        ]
+
+    def compile(self, warn: bool = False) -> Compiled | None:
+        """Returns None if any error has been reported."""
+        declarations = self.spec.declarations
+        ends = self._endings()
+        locutions = self._locutions(ends)
+        ends, locutions = stuck.lower(self.roles, declarations, ends, locutions)
+        self.flow.check_paths(_assigned_states(locutions))
+        self._require_a_move(locutions)
+        self._declare_ids(locutions)
+
+        rules = self._with_disclosures(self._rules(ends, locutions))
+        properties = Properties(self.check, rules)
+        rules = replace(rules, claims=properties.claims(declarations, self.spec.sources[-1], self.dropped))
+        if self.diagnostics.errors:
+            return None
+        if warn and self.header:
+            names = [signature.name for signature in self.signatures.values()]
+            lint.warn(self.symbols, rules, names, self.header)
+        return Compiled(rules, properties.reach, library.sources(self.spec), self.symbols.types, self.spec)
+
+    def _embeddings(self) -> dict[str, Embedding]:
+        """Compiles each embedded spec alone, and declares its names in this one."""
+        embeddings = {}
+        for embed in s.only(s.Embed, self.spec.declarations):
+            name = embed.name.text
+            spec = self.spec.embedded.get(name)
+            if spec and (inner := _Compiler(spec, self.diagnostics).compile()):
+                embeddings[name] = Embedding(self.symbols, embed, inner.rules, inner.types)
+            else:
+                self.symbols.broken.add("*")  # Any unknown name may be one of the embedded spec's.
+        return embeddings
+
+    def _endings(self) -> tuple[Ending, ...]:
+        """No ending applies while an embedded dialogue is under way."""
+        none_running = x.all_of(*(x.negate(embedding.running) for embedding in self.embeddings.values()))
+        return tuple(
+            replace(ending, condition=x.all_of(ending.condition, none_running))
+            for ending in endings.lower(self.check, self.spec.declarations, self.flow)
         )
-        builder = LocutionBuilder(check, signature, floor, dropped, embeddings)
-        locutions[signature.name.text] = builder.lower(
-            endings.guards(ends), obligations, list(found.values())
+
+    def _locutions(self, ends: tuple[Ending, ...]) -> dict[str, Locution]:
+        not_ended = endings.guards(ends)
+        all_signatures = list(self.signatures.values())
+        locutions = {}
+        for signature in all_signatures:
+            floor = Floor(signature, self.roles, self.flow)
+            builder = LocutionBuilder(self.check, signature, floor, self.dropped, self.embeddings)
+            locutions[signature.name.text] = builder.lower(not_ended, self.obligations, all_signatures)
+        return locutions
+
+    def _require_a_move(self, locutions: dict[str, Locution]) -> None:
+        if self.header and not locutions and not self.spec.broken:
+            hint = "Declare a `locution`, or a `flow`."
+            self.symbols.error(self.header, "header", "this protocol has no moves", hint)
+
+    def _declare_ids(self, locutions: dict[str, Locution]) -> None:
+        """Adds the store of the ids in use, if any locution reads its move's id."""
+        if any(guard.rule == "id" for locution in locutions.values() for guard in locution.guards):
+            # If some moves are private, so is the store, because its ids would show that they were made.
+            secret = any(locution.seen_by is not None for locution in locutions.values())
+            self.symbols.stores[IDS] = Store(IDS, (Local("id", MOVE),), seen_by=() if secret else None)
+
+    def _rules(self, ends: tuple[Ending, ...], locutions: dict[str, Locution]) -> Rules:
+        """All of the core but its disclosures and properties, which are checked against the rest."""
+        spec, symbols, check = self.spec, self.symbols, self.check
+        embeddings = self.embeddings.values()
+        inner_wording = {rule: text for inner in embeddings for rule, text in inner.rules.wording.items()}
+        inner_requirements = [requirement for inner in embeddings for requirement in inner.requirements]
+        return Rules(
+            name=self.header.name.text if self.header else "",
+            about=" ".join(symbols.string(line.description) for line in s.only(s.About, spec.own)),
+            fingerprint=fingerprints.fingerprint(spec),
+            takes_over=frozenset() if self.diagnostics.errors else fingerprints.taken_over(spec),
+            stores=symbols.stores,
+            variables=symbols.variables,
+            hosts=symbols.hosts,
+            locutions=acts.lower(check, spec.declarations, locutions),
+            endings=ends,
+            wording=inner_wording | rule_names.wording(symbols, spec, self.dropped),
+            definitions=tuple(line.words.removeprefix("def ") for line in symbols.definitions.values()),
+            machine=mechanisms.lower(symbols, spec.declarations, locutions),
+            attitudes=attitudes.lower(check, spec.declarations, locutions),
+            flow=self.flow.graph(),
+            requirements=(*requirements.lower(check, spec.declarations), *inner_requirements),
+            type=self._dialogue_type(),
+            embedded_roles=tuple(role for inner in embeddings for role in inner.rules.embedded_roles),
         )
-    ends, locutions = stuck.lower(roles, heads, ends, locutions)
-    flow.check_paths(_phases_set(locutions))
 
-    own = [head for head in heads if head.place.source == source]
-    header = next((head for head in own if head.kind == "protocol"), None)
-    if header and not locutions and not spec.broken:
-        symbols.error(header, "header", "this protocol has no moves", "Declare a `locution`, or a `flow`.")
-    if any(guard.rule == "id" for locution in locutions.values() for guard in locution.guards):
-        # The ids in use would tell of hidden moves.
-        secret = any(each.seen_by is not None for each in locutions.values())
-        symbols.stores[IDS] = Store(IDS, (Local("id", MOVE),), seen_by=() if secret else None)
-    rules = Rules(
-        name=header.items[0].text if header else "",
-        about=" ".join(symbols.string(head.items[0]) for head in own if head.kind == "about"),
-        fingerprint=fingerprints.fingerprint(spec),
-        takes_over=frozenset() if diagnostics.errors else fingerprints.taken_over(spec),
-        stores=symbols.stores,
-        variables=symbols.variables,
-        hosts=symbols.hosts,
-        locutions=acts.lower(check, heads, locutions),
-        endings=ends,
-        wording={k: v for e in embeddings.values() for k, v in e.rules.wording.items()}
-        | _wording(symbols, spec, dropped),
-        definitions=tuple(head.words.removeprefix("def ") for head in symbols.definitions.values()),
-        machine=mechanisms.lower(symbols, heads, locutions),
-        attitudes=attitudes.lower(check, heads, locutions),
-        flow=flow.graph(),
-        requirements=(
-            *requirements.lower(check, heads),
-            *(r for e in embeddings.values() for r in e.requirements),
-        ),
-        type=_type(symbols, heads),
-        embedded_roles=tuple(role for e in embeddings.values() for role in e.rules.embedded_roles),
-    )
-    disclosed = disclosures.lower(symbols, heads, rules)
-    rules = replace(rules, disclosures=disclosed.union(*(e.rules.disclosures for e in embeddings.values())))
-    properties = Properties(check, rules)
-    rules = replace(rules, claims=properties.claims(heads, source, dropped))
-    if warn and header and not diagnostics.errors:
-        lint.warn(symbols, rules, [signature.name for signature in found.values()], header)
-    return None if diagnostics.errors else Compiled(
-        rules, properties.reach, library.sources(spec), symbols.types, spec
-    ), diagnostics.all()
+    def _with_disclosures(self, rules: Rules) -> Rules:
+        own = disclosures.lower(self.symbols, self.spec.declarations, rules)
+        embedded = (embedding.rules.disclosures for embedding in self.embeddings.values())
+        return replace(rules, disclosures=own.union(*embedded))
+
+    def _dialogue_type(self) -> str | None:
+        """The last `type` line wins, so that a spec may differ from those that it extends."""
+        names = [line.name for line in s.only(s.DialogueType, self.spec.declarations)]
+        for name in names:
+            if name.text not in DIALOGUE_TYPES:
+                self.symbols.unknown(name, "type of dialogue", DIALOGUE_TYPES)
+        return names[-1].text if names else None
 
 
-def _type(symbols: Symbols, heads: list[Node]) -> str | None:
-    """The last one given, so that a spec may differ from those that it extends."""
-    names = [head.items[0] for head in heads if head.kind == "dialogue_type"]
-    for name in (name for name in names if name.text not in DIALOGUE_TYPES):
-        symbols.unknown(name, "type of dialogue", DIALOGUE_TYPES)
-    return names[-1].text if names else None
-
-
-def _rule_names(spec: Spec) -> list[Node]:
-    lines = (clause for declaration in spec.declarations for clause in declaration.clauses)
-    clauses = (each for line in lines for each in (line.items[5].items if line.kind == "edge" else (line,)))
-    return [clause.items[0] for clause in clauses if clause.kind in ("guard", "permission", "timed")]
-
-
-def _dropped(symbols: Symbols, spec: Spec) -> set[str]:
-    named = _rule_names(spec)
-    for node in named:
-        if node.text in BUILT_IN_RULES:
-            symbols.error(node, "duplicate", f"{node.text} is a built-in rule", "Choose another name.")
-    named += [each.head.items[0] for each in spec.declarations if each.head.kind in ("property", "lemma")]
-    known = dict.fromkeys(node.text for node in named)
-    dropped = [
-        name for each in spec.declarations if each.head.kind == "drop" for name in each.head.items[0].items
-    ]
-    for name in dropped:
-        if name.text not in known and not spec.only_rules:  # or it may be a property that was left out
-            symbols.unknown(name, "rule", known)
-    return {name.text for name in dropped}
-
-
-def _wording(symbols: Symbols, spec: Spec, dropped: set[str]) -> dict[str, str]:
-    known = dict.fromkeys([*(node.text for node in _rule_names(spec)), *BUILT_IN_RULES])
-    wording = {}
-    for name, text in (each.head.items for each in spec.declarations if each.head.kind == "rule"):
-        if name.text not in known:
-            symbols.unknown(name, "rule", known, "Give a guard this name, or remove the line.")
-        elif name.text not in dropped:
-            wording[name.text] = symbols.string(text)
-    return wording
-
-
-def _phases_set(locutions: dict[str, Locution]) -> set[str] | None:
-    effects = (effect for locution in locutions.values() for effect in locution.effects)
-    values = [each.value for each in effects if isinstance(each, Assign) and each.variable == "phase"]
-    constants = [value.value for value in values if isinstance(value, Const) and isinstance(value.value, str)]
-    return set(constants) if len(constants) == len(values) else None
+def _assigned_states(locutions: dict[str, Locution]) -> set[str] | None:
+    """The states of the flow that `phase` is set to. Returns None if one is computed, and so may be any."""
+    states = set()
+    for locution in locutions.values():
+        for effect in locution.effects:
+            if isinstance(effect, Assign) and effect.variable == "phase":
+                if not isinstance(effect.value, Const) or not isinstance(effect.value.value, str):
+                    return None
+                states.add(effect.value.value)
+    return states

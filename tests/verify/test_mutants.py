@@ -10,7 +10,8 @@ import dialogue
 from dialogue.core.properties import BUILT_IN
 from dialogue.language.diagnostics import Diagnostics
 from dialogue.language.loading import library
-from dialogue.language.parsing import syntax
+from dialogue.language.parsing import syntax as s
+from dialogue.language.parsing.parser import parse
 from dialogue.referee.presentation import wording
 from dialogue.transcripts import expectations
 from tests.helpers import ROOT, example_setting
@@ -19,45 +20,45 @@ from tests.helpers import ROOT, example_setting
 SURVIVORS = {}
 
 # Guards, effects and timings. `at any time` and `before the end` are left alone, since they only name a rule.
-DROPPED = {"guard", "change", "assign", "keep", "out_of_turn", "timed"}
+DROPPED = s.Guard | s.Change | s.Assign | s.KeepTurn | s.OutOfTurn | s.Timing
 NEVER_MET = "is never met"
 
 
 def edits(declaration):
     """Each mutation, as what it does and the new text of the nodes that it replaces."""
     for clause in declaration.clauses:
-        if clause.kind in DROPPED and not clause.words.endswith(": before the end"):
+        if isinstance(clause, DROPPED) and not clause.words.endswith(": before the end"):
             yield f"without {clause.words}", [(clause, "")]
-        elif clause.kind == "edge":
-            sources, *_, actions = clause.items
-            for action in actions.items:
-                if action.kind in DROPPED:
-                    yield f"from {sources.words} without {action.words}", [(action, "")]
-        elif clause.kind == "met":
-            *ways, condition = clause.items
-            for way in ways:
-                others = " or ".join(each.text for each in ways if each is not way)
-                line = f"met by {others} {condition.text}" if others else ""
-                yield f"without met by {way.words} {condition.words}".strip(), [(clause, line)]
+        elif isinstance(clause, s.Edge):
+            sources = ", ".join(state.text for state in clause.sources)
+            for action in clause.actions:
+                if isinstance(action, DROPPED):
+                    yield f"from {sources} without {action.words}", [(action, "")]
+        elif isinstance(clause, s.MetBy):
+            condition = clause.condition.words if clause.condition else ""
+            for answer in clause.answers:
+                others = " or ".join(other.text for other in clause.answers if other is not answer)
+                line = f"met by {others} {condition}" if others else ""
+                yield f"without met by {answer.words} {condition}".strip(), [(clause, line)]
     # An obligation with no `met by` line might not compile, so the lines stay, and never apply.
-    if lines := [clause for clause in declaration.clauses if clause.kind == "met"]:
-        yield NEVER_MET, [(line, f"met by {line.items[0].text} if false") for line in lines]
+    if lines := s.only(s.MetBy, declaration.clauses):
+        yield NEVER_MET, [(line, f"met by {line.answers[0].text} if false") for line in lines]
 
 
 @cache
 def mutants(name):
     """Those that compile, by description. Only the spec's own lines change, not those that it extends."""
     source = library.read(library.find(name))
-    declarations = syntax.parse(source, Diagnostics()).declarations
+    declarations = parse(source, Diagnostics()).declarations
     # A rule's text without its guard is an error, which would hide the mutant that drops the guard.
-    texts = [(each.head, "") for each in declarations if each.head.kind == "rule"]
+    texts = [(line, "") for line in s.only(s.Wording, declarations)]
     found = {}
     for declaration in declarations:
         for change, replacements in edits(declaration):
             text = source.text
             for node, new in sorted(replacements + texts, key=lambda each: -each[0].place.start):
                 text = text[: node.place.start] + new + text[node.place.end :]
-            label = f"{declaration.head.words.partition('(')[0]} {change}"
+            label = f"{declaration.words.partition('(')[0]} {change}"
             while label in found:
                 label += ", again"
             with suppress(dialogue.SpecError):

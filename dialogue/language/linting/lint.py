@@ -4,14 +4,14 @@ from dialogue.core.names import listed
 from dialogue.core.protocol import Rules
 from dialogue.language.diagnostics import Place
 from dialogue.language.linting.leaks import Leak, leaks
-from dialogue.language.parsing.syntax import Node
+from dialogue.language.parsing import syntax as s
 from dialogue.language.typechecking.symbols import Symbols
 
 
-def warn(symbols: Symbols, rules: Rules, locutions: list[Node], header: Node) -> None:
+def warn(symbols: Symbols, rules: Rules, locutions: list[s.Name], header: s.Header) -> None:
     """Only about the spec itself: one that it extends may well offer more than it needs."""
 
-    def warning(node: Node, cause: str, suggestion: str, code: str = "unused") -> None:
+    def warning(node: s.Node, cause: str, suggestion: str, code: str = "unused") -> None:
         if node.place.source == header.place.source:
             symbols.diagnostics.warning(node.place, code, cause, suggestion)
 
@@ -34,7 +34,7 @@ def warn(symbols: Symbols, rules: Rules, locutions: list[Node], header: Node) ->
     _warn_of_leaks(symbols, rules, locutions, header)
 
 
-def _warn_of_leaks(symbols: Symbols, rules: Rules, locutions: list[Node], header: Node) -> None:
+def _warn_of_leaks(symbols: Symbols, rules: Rules, locutions: list[s.Name], header: s.Header) -> None:
     """An inherited one stops a host too, so it is reported at the spec's first line."""
     nodes = {name: node for name, (_, node) in symbols.declared.items()} | {n.text: n for n in locutions}
     places: dict[Place, list[Leak]] = {}

@@ -5,7 +5,9 @@ from collections.abc import Iterator, Mapping
 
 from dialogue.language.diagnostics import Diagnostics, Place, Source
 from dialogue.language.loading import fingerprints
-from dialogue.language.parsing.syntax import Declaration, RuleText, Spec, parse, parse_part
+from dialogue.language.loading.spec import RuleText, Spec
+from dialogue.language.parsing import syntax as s
+from dialogue.language.parsing.parser import parse, parse_part
 
 # The signs of the grammar that a fingerprint's tokens split. Text in quotes is matched only to be skipped.
 _SPLIT = re.compile(
@@ -27,42 +29,42 @@ def with_fingerprint(spec: Spec, fingerprint: str) -> Spec | None:
 
 def rewritten(name: str, text: RuleText, today: Source | None = None) -> Source:
     """An edition keeps no sentences, so an obligation's timing has today's, if it is otherwise the same."""
-    declarations = parse(today, Diagnostics()).declarations if today else []
+    declarations = parse(today, Diagnostics()).declarations if today else ()
     clauses = (clause for each in declarations for clause in each.clauses)
-    timings = {fingerprints.spaced(each): each.text for each in clauses if each.kind == "timed"}
+    timings = {fingerprints.spaced(each): each.text for each in s.only(s.Timing, clauses)}
     return Source(name, "\n".join([f"protocol {name}", *_lines(text, timings)]))
 
 
 def _gather(today: Spec, texts: Mapping[str, RuleText], key: str) -> Spec:
     """Only the rules, since properties and the like may speak of what came later."""
-    whole = Spec([], set(), only_rules=True)
+    whole = Spec(only_rules=True)
     for each in fingerprints.lineage(texts, key, set()):
         source = today.files.get(each)
         if source is None or today.texts[each] != texts[each]:
             source = rewritten(each, texts[each], source)
-        spec = parse(source, Diagnostics())
-        whole.declarations += filter(_is_needed, spec.declarations)
-        whole.broken |= spec.broken
+        file = parse(source, Diagnostics())
+        whole.declarations += filter(_is_needed, file.declarations)
+        whole.broken |= file.broken
         whole.sources.append(source)
         whole.embedded |= {name: _gather(today, texts, inner) for name, inner in texts[each].embeds.items()}
     return whole
 
 
-def _is_needed(declaration: Declaration) -> bool:
-    return fingerprints.is_rule(declaration) or declaration.head.kind == "protocol"
+def _is_needed(declaration: s.Declaration) -> bool:
+    return fingerprints.is_rule(declaration) or isinstance(declaration, s.Header)
 
 
 def _lines(text: RuleText, timings: Mapping[str, str]) -> Iterator[str]:
     """Tokens have no indentation, so the grammar tells a declaration from a clause."""
-    within = ""
+    in_flow = False
     for tokens in text.lines:
         line = timings.get(tokens) or _SPLIT.sub(_joined, tokens)
         head = parse_part(Place(Source("", line), 0, len(line)), "declaration", Diagnostics())
         # An ending may be either, but outside a flow it needs a condition.
-        if head is None or (within == "flow" and head.kind == "ending" and not head.items[3]):
+        if head is None or (in_flow and isinstance(head, s.Ending) and not head.test):
             yield f"  {line}"
         else:
-            within = head.kind
+            in_flow = isinstance(head, s.Flow)
             yield line
 
 

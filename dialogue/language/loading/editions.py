@@ -4,7 +4,7 @@ import msgspec
 
 from dialogue.language.diagnostics import Diagnostics
 from dialogue.language.loading import fingerprints, library
-from dialogue.language.parsing.syntax import RuleText, Spec
+from dialogue.language.loading.spec import RuleText, Spec
 
 
 def bundled_specs() -> list[Spec]:

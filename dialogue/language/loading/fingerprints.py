@@ -10,17 +10,15 @@ from collections.abc import Iterable, Iterator, Mapping
 from functools import cache
 from hashlib import sha256
 from pathlib import Path
+from typing import assert_never
 
 import msgspec
 
-from dialogue.language.parsing.syntax import Declaration, Node, RuleText, Spec
+from dialogue.language.loading.spec import RuleText, Spec
+from dialogue.language.parsing import syntax as s
 
 EDITIONS = Path(__file__).parents[2] / "specs" / "editions"
 _TOKEN = re.compile(r'"(?:[^"\\]|\\.)*"|\w+(?:-\w+)*|\S')
-_NOT_RULES = (
-    "protocol", "about", "rule", "property", "lemma", "measure", "known", "takeover", "disclose",
-    "mechanism", "transition", "start_in", "dialogue_type", "mental", "map",
-)  # fmt: skip
 
 
 def fingerprint(spec: Spec) -> str:
@@ -28,30 +26,44 @@ def fingerprint(spec: Spec) -> str:
     return _hashed([*tokens(spec.declarations), *map(fingerprint, spec.embedded.values())])
 
 
-def tokens(declarations: Iterable[Declaration]) -> tuple[str, ...]:
+def tokens(declarations: Iterable[s.Declaration]) -> tuple[str, ...]:
     """Each line that is a rule."""
     rules = filter(is_rule, declarations)
-    return tuple(spaced(line) for rule in rules for line in (rule.head, *rule.clauses))
+    return tuple(spaced(line) for rule in rules for line in (rule, *rule.clauses))
 
 
-def is_rule(declaration: Declaration) -> bool:
-    return declaration.head.kind not in _NOT_RULES
+def is_rule(declaration: s.Declaration) -> bool:
+    """Whether it bears on what is legal or on what is stored, and so is part of the fingerprint."""
+    match declaration:
+        case s.Locution() | s.Extend() | s.Flow() | s.Obligation() | s.Ending() | s.Roles() | s.Turns():
+            return True
+        case s.Sort() | s.Enum() | s.Store() | s.Fact() | s.Var() | s.Setting() | s.Host():
+            return True
+        case s.Definition() | s.Require() | s.Embed() | s.Drop():
+            return True
+        case s.Header() | s.About() | s.Wording() | s.DialogueType() | s.Takeover() | s.Disclose():
+            return False
+        case s.Property() | s.Lemma() | s.Measure() | s.KnownViolation():
+            return False
+        case s.Mechanism() | s.Transition() | s.StartIn() | s.MentalCondition() | s.Map():
+            return False
+        case _:
+            assert_never(declaration)
 
 
-def spaced(line: Node) -> str:
+def spaced(line: s.Node) -> str:
     """With one space between its tokens."""
     return " ".join(_TOKEN.findall(line.words))
 
 
-def declared(declarations: Iterable[Declaration]) -> frozenset[str]:
+def declared(declarations: Iterable[s.Declaration]) -> frozenset[str]:
     """The fingerprints after `takes over from`."""
-    lines = (each.head for each in declarations if each.head.kind == "takeover")
-    return frozenset(item.text for line in lines for item in line.items)
+    return frozenset(item.text for line in s.only(s.Takeover, declarations) for item in line.fingerprints)
 
 
 def taken_over(spec: Spec) -> frozenset[str]:
     """Those that the spec names, and those that it had before a bundled spec in it was changed."""
-    found = set(declared(each for each in spec.declarations if each.head.place.source == spec.sources[-1]))
+    found = set(declared(spec.own))
     for edition in editions():
         if _changed(spec, edition) and not not_taken_over(spec, edition):
             found.add(fingerprint_in({**spec.texts, **edition}, spec.key))

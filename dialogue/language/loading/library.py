@@ -15,7 +15,9 @@ from dialogue.core.limits import EMBEDDINGS, NESTING, SPEC_LENGTH
 from dialogue.core.names import fold, listed, nearest
 from dialogue.language.diagnostics import Diagnostics, Place, Source
 from dialogue.language.loading import fingerprints
-from dialogue.language.parsing.syntax import Node, RuleText, Spec, parse
+from dialogue.language.loading.spec import RuleText, Spec
+from dialogue.language.parsing import syntax as s
+from dialogue.language.parsing.parser import parse
 
 BUNDLED = Path(__file__).parents[2] / "specs"
 
@@ -73,19 +75,19 @@ def gather(
 ) -> Spec:
     """The declarations of a spec, after those of all that it extends, once each and from under any `root`."""
     embeddings = serial or count(1)
-    whole = Spec([], set(), key=_key(path))
+    whole = Spec(key=_key(path))
     done: set[Path] = set()
 
     def include(source: Source, path: Path | None, chain: tuple[Path, ...]) -> None:
-        spec = parse(source, diagnostics)
-        heads = [each.head for each in spec.declarations if each.head.kind == "protocol"]
-        if not heads and "protocol" not in spec.broken:
+        file = parse(source, diagnostics)
+        headers = s.only(s.Header, file.declarations)
+        if not headers and "protocol" not in file.broken:
             cause = "a spec must say which protocol it is"
             diagnostics.error(Place(source, 0, 0), "header", cause, "Start with `protocol NAME`.")
-        for extra in heads[1:]:
+        for extra in headers[1:]:
             diagnostics.error(extra.place, "header", "a spec has one protocol", "Give this one its own file.")
         parents, embeds = [], {}
-        for parent in heads[0].items[1].items if heads else ():
+        for parent in headers[0].parents if headers else ():
             found = _parent(parent, path, diagnostics, root)
             if found in chain or len(chain) > NESTING:
                 cause = f"{parent.text} extends this spec in turn"
@@ -97,7 +99,8 @@ def gather(
                 if found not in done:
                     done.add(found)
                     include(read(found), found, (*chain, found))
-        for name, inner in (each.head.items for each in spec.declarations if each.head.kind == "embed"):
+        for embed in s.only(s.Embed, file.declarations):
+            name, inner = embed.name, embed.protocol
             if (number := next(embeddings)) > EMBEDDINGS:
                 cause = f"this embeds itself, or there are more than {EMBEDDINGS} embedded protocols in all"
                 diagnostics.error(inner.place, "limit", cause, "Nesting must come to an end.")
@@ -112,9 +115,9 @@ def gather(
                 whole.broken.add("*")
         key = _key(path)
         whole.files[key] = source
-        whole.texts[key] = RuleText(fingerprints.tokens(spec.declarations), tuple(parents), embeds)
-        whole.takeovers[key] = fingerprints.declared(spec.declarations)
-        _join(whole, spec, source)
+        whole.texts[key] = RuleText(fingerprints.tokens(file.declarations), tuple(parents), embeds)
+        whole.takeovers[key] = fingerprints.declared(file.declarations)
+        _join(whole, file)
 
     include(main, path, (path.resolve(),) if path else ())
     return whole
@@ -122,20 +125,22 @@ def gather(
 
 def regather(sources: Iterable[Source], diagnostics: Diagnostics) -> Spec:
     """The same again from the sources that `gather` found, whatever has become of their files."""
-    whole = Spec([], set())
+    whole = Spec()
     inner: dict[str, list[Source]] = {}
     for source in sources:
         if source.within:
             inner.setdefault(source.within[0], []).append(replace(source, within=source.within[1:]))
         else:
-            _join(whole, parse(source, diagnostics), source)
+            _join(whole, parse(source, diagnostics))
     whole.embedded = {name: regather(each, diagnostics) for name, each in inner.items()}
     return whole
 
 
 def sources(spec: Spec) -> list[Source]:
     inner = (
-        replace(s, within=(name, *s.within)) for name, each in spec.embedded.items() for s in sources(each)
+        replace(source, within=(name, *source.within))
+        for name, embedded in spec.embedded.items()
+        for source in sources(embedded)
     )
     return [*inner, *spec.sources]
 
@@ -146,18 +151,20 @@ def file_under(root: Path | None, path: Path) -> Path | None:
     return real if (root is None or real.is_relative_to(root)) and os.path.isfile(real) else None
 
 
-def _join(whole: Spec, spec: Spec, source: Source) -> None:
-    whole.declarations += spec.declarations
-    whole.broken |= spec.broken
-    whole.sources.append(source)
+def _join(whole: Spec, file: s.File) -> None:
+    whole.declarations += file.declarations
+    whole.broken |= file.broken
+    whole.sources.append(file.source)
 
 
-def _parent(parent: Node, child: Path | None, diagnostics: Diagnostics, root: Path | None) -> Path | None:
+def _parent(
+    parent: s.Name | s.String, child: Path | None, diagnostics: Diagnostics, root: Path | None
+) -> Path | None:
     """A path in quotes; or by name, the file beside the child, and failing that the bundled one."""
-    name = parent.text[1:-1] if parent.kind == "STRING" else f"{parent.text}.dlg"
+    name = parent.text[1:-1] if isinstance(parent, s.String) else f"{parent.text}.dlg"
     if child and (beside := file_under(root, child.parent / name)) and beside != child.resolve():
         return beside
-    if parent.kind == "NAME" and (ours := file_under(None, BUNDLED / name)):
+    if isinstance(parent, s.Name) and (ours := file_under(None, BUNDLED / name)):
         return ours
     hint = "Name a bundled protocol or a .dlg file beside this one, or give a path in quotes."
     diagnostics.unknown(parent.place, "protocol", parent.text, bundled(), hint)

@@ -9,7 +9,8 @@ from msgspec import Struct
 
 from dialogue.core.names import fold
 from dialogue.language.loading import library
-from dialogue.language.parsing import syntax
+from dialogue.language.parsing import syntax as s
+from dialogue.language.parsing.parser import parse_only
 
 
 class Outline(Struct, frozen=True):
@@ -39,17 +40,14 @@ def _words(path: Path) -> set[str]:
 
 @cache
 def _outline(path: Path) -> Outline:
-    heads = syntax.heads(library.read(path), ("protocol", "about", "type", "known"))
-
-    def declared(kind: str) -> list[tuple[syntax.Node, ...]]:
-        return [head.items for head in heads if head.kind == kind]
-
-    ((name, parents),) = declared("protocol")
-    types = [_outline(path.with_stem(parent.text)).type for parent in parents.items]
-    types += [kind.text for (kind,) in declared("dialogue_type")]
+    declarations = parse_only(library.read(path), ("protocol", "about", "type", "known"))
+    (header,) = s.only(s.Header, declarations)
+    types = [_outline(path.with_stem(parent.text)).type for parent in header.parents]
+    types += [line.name.text for line in s.only(s.DialogueType, declarations)]
+    violated = [line.property.text for line in s.only(s.KnownViolation, declarations)]
     return Outline(
-        name=name.text,
+        name=header.name.text,
         type=next(filter(None, reversed(types)), None),
-        terminates=all(violated.text != "terminates" for violated, _ in declared("known")),
-        about=" ".join(json.loads(text.text) for (text,) in declared("about")),
+        terminates="terminates" not in violated,
+        about=" ".join(json.loads(line.description.text) for line in s.only(s.About, declarations)),
     )

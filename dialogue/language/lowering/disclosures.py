@@ -4,27 +4,27 @@ from collections.abc import Iterator
 from itertools import product
 
 from dialogue.core.protocol import ID, OUTCOME, Assign, Disclosure, Locution, Rules
-from dialogue.language.parsing.syntax import Node
+from dialogue.language.parsing import syntax as s
 from dialogue.language.typechecking.symbols import Symbols
 
 
-def lower(symbols: Symbols, heads: list[Node], rules: Rules) -> frozenset[Disclosure]:
+def lower(symbols: Symbols, declarations: list[s.Declaration], rules: Rules) -> frozenset[Disclosure]:
     names = [*rules.locutions, *rules.stores, *rules.variables]
     found = {Disclosure(*pair) for pair in _implied(rules)} if rules.has_secrets else set()
-    for secrets, route, targets in (head.items for head in heads if head.kind == "disclose"):
-        _require_known(symbols, secrets, "locution, store or variable", [*names, "any"])
-        if to_role := route.text == "to":
-            _require_known(symbols, targets, "role", [*rules.roles, *rules.embedded_roles])
+    for line in s.only(s.Disclose, declarations):
+        _require_known(symbols, line.secrets, "locution, store or variable", [*names, "any"])
+        if to_role := line.route == "to":
+            _require_known(symbols, line.targets, "role", [*rules.roles, *rules.embedded_roles])
         else:
-            _require_known(symbols, targets, "locution, store or variable", [*names, OUTCOME, ID])
-        for secret, target in product(secrets.items, targets.items):
+            _require_known(symbols, line.targets, "locution, store or variable", [*names, OUTCOME, ID])
+        for secret, target in product(line.secrets, line.targets):
             meant = rules.locutions if secret.text == "any" else [secret.text]
             found.update(Disclosure(name, target.text, to_role) for name in meant)
     return frozenset(found)
 
 
-def _require_known(symbols: Symbols, names: Node, what: str, known: list[str]) -> None:
-    for name in names.items:
+def _require_known(symbols: Symbols, names: tuple[s.Name, ...], what: str, known: list[str]) -> None:
+    for name in names:
         if name.text not in known:
             symbols.unknown(name, what, known)
 

@@ -4,7 +4,7 @@ from dialogue.core import expressions as x
 from dialogue.core import types as t
 from dialogue.core.expressions import Expr, Local
 from dialogue.core.protocol import Assign, Change, Effect, Guard
-from dialogue.language.parsing.syntax import Node
+from dialogue.language.parsing import syntax as s
 from dialogue.language.typechecking import sentences
 from dialogue.language.typechecking.expressions import Checker
 from dialogue.language.typechecking.scope import Scope
@@ -12,14 +12,10 @@ from dialogue.language.typechecking.scope import Scope
 _VERBS = {"store": ("add", "remove"), "obligation": ("oblige", "release")}
 
 
-def lower(check: Checker, clause: Node, scope: Scope, when: Expr) -> tuple[list[Effect], list[Guard]]:
+def assign(check: Checker, clause: s.Assign, scope: Scope, when: Expr) -> tuple[list[Effect], list[Guard]]:
     """The effect, and the guards that keep what it writes within its type."""
-    return (_assign if clause.kind == "assign" else _change)(check, clause, scope, when)
-
-
-def _assign(check: Checker, clause: Node, scope: Scope, when: Expr) -> tuple[list[Effect], list[Guard]]:
-    name, node, test = clause.items
-    condition, inside = check.condition(test, scope)
+    name, node = clause.variable, clause.value
+    condition, inside = check.condition(clause.condition, scope)
     variable = check.symbols.variables.get(name.text)
     value = check.typed(node, inside, variable.type if variable else t.NOTHING)
     if variable is None:
@@ -35,15 +31,16 @@ def _assign(check: Checker, clause: Node, scope: Scope, when: Expr) -> tuple[lis
     return [Assign(name.text, value, condition, clause.words)], guards
 
 
-def _change(check: Checker, clause: Node, scope: Scope, when: Expr) -> tuple[list[Effect], list[Guard]]:
-    verb, name, arguments, test = clause.items
+def change(check: Checker, clause: s.Change, scope: Scope, when: Expr) -> tuple[list[Effect], list[Guard]]:
+    """The effect, and the guards that keep the rows that it adds within their types."""
+    verb, name, arguments = clause.verb, clause.store, clause.arguments
     symbols = check.symbols
     before = symbols.diagnostics.errors
     binders: tuple[Local, ...] = ()
-    if test.kind == "each":
-        binders, condition, inside = check.search(test.items[0], test.items[1], scope)
+    if isinstance(clause.condition, s.Each):
+        binders, condition, inside = check.search(clause.condition.binders, clause.condition.test, scope)
     else:
-        condition, inside = check.condition(test, scope)
+        condition, inside = check.condition(clause.condition, scope)
     adds = verb.text in ("add", "oblige")
     if (store := symbols.stores.get(name.text)) is None:
         what = "store" if verb.text in _VERBS["store"] else "obligation"
@@ -68,15 +65,15 @@ def _change(check: Checker, clause: Node, scope: Scope, when: Expr) -> tuple[lis
     for node, value, column in zip(arguments.items, args, store.columns, strict=True) if adds else ():
         target = f"{store.name}'s {column.name}"
         guards += bounds(check, node, value, column.type, inside, binders, condition, target)
-    change = Change(
+    effect = Change(
         "add" if adds else "remove", store.name, args, binders + wildcards, condition, clause.words
     )
-    return [change], guards
+    return [effect], guards
 
 
 def bounds(
     check: Checker,
-    node: Node,
+    node: s.Expression,
     value: Expr,
     type: t.Type,
     scope: Scope,

@@ -29,23 +29,24 @@ from dialogue.core.protocol import (
 from dialogue.core.renaming import rebuilt, renamed
 from dialogue.language.diagnostics import Place, Source
 from dialogue.language.lowering import effects
-from dialogue.language.parsing.syntax import Node
+from dialogue.language.parsing import syntax as s
 from dialogue.language.typechecking import sentences
 from dialogue.language.typechecking.expressions import Checker
 from dialogue.language.typechecking.scope import Scope
-from dialogue.language.typechecking.state import resting_value
+from dialogue.language.typechecking.state import default_value
 from dialogue.language.typechecking.symbols import Symbols
 
 T = TypeVar("T")
 
 
 class Embedding:
-    def __init__(self, symbols: Symbols, head: Node, inner: Rules, types: dict[str, t.Type]) -> None:
-        self.node, self.name = head.items[0], head.items[0].text
+    def __init__(self, symbols: Symbols, embed: s.Embed, inner: Rules, types: dict[str, t.Type]) -> None:
+        self.node = embed.name
+        self.name = embed.name.text
         self._inner = inner
         # Until a move opens it, what depends on its parameters has no value.
         unset = {n: v for n, v in inner.variables.items() if v.start is None or x.reads(v.start)}
-        self._types = {n: t.maybe(v.type) for n, v in unset.items() if resting_value(v.type) == x.NONE}
+        self._types = {n: t.maybe(v.type) for n, v in unset.items() if default_value(v.type) == x.NONE}
         self.rules = rules = replace(
             inner,
             stores={each.name: each for each in self._renamed(tuple(inner.stores.values()))},
@@ -62,7 +63,7 @@ class Embedding:
         variables = [Variable(each.name, t.BOOL, x.FALSE) for each in (self.is_open, self._begun)]
         outcome = x.If(self._begun, rules.outcome, x.NONE, rules.outcome.type)
         for name, each in inner.variables.items():
-            start = resting_value(each.type) if name in unset else each.start
+            start = default_value(each.type) if name in unset else each.start
             type = self._types.get(name, each.type)
             variables.append(replace(self._renamed(each), type=type, start=start, kind="var"))
         derived = {self.name: self.running, f"{self.name}-outcome": outcome}
@@ -78,15 +79,17 @@ class Embedding:
                     self.node, "embedded dialogue" if name == self.name else "part of it", name
                 ):
                     table[name] = each
-                    symbols.private.update([name] * (getattr(each, "seen_by", None) is not None))
+                    if getattr(each, "seen_by", None) is not None:
+                        symbols.private.add(name)
         for name, type in types.items():
             if name not in ("Role", "Phase") and symbols.types.setdefault(name, type) != type:
                 cause = f"{inner.name} means another type by {name}"
-                symbols.error(head, "duplicate", cause, f"Rename this spec's {name}, or leave it out.")
+                symbols.error(embed, "duplicate", cause, f"Rename this spec's {name}, or leave it out.")
         symbols.used.update(types)
 
-    def node_of(self, locution: str) -> Node:
-        return Node("NAME", (), Place(Source(self.node.place.source.name, locution), 0, len(locution)))
+    def node_of(self, locution: str) -> s.Name:
+        """A name for one of its locutions, which the outer spec's text does not declare."""
+        return s.Name(Place(Source(self.node.place.source.name, locution), 0, len(locution)))
 
     def around(self, inner: Locution, outer: Locution) -> Locution:
         """One of its locutions, with what the outer spec adds to it."""
@@ -106,20 +109,21 @@ class Embedding:
         """For a locution of the outer spec."""
         leaves = x.all_of(closes, self.rules.may_stop)
         reason = f"the {self.name} dialogue " + ("comes first" if closes == x.FALSE else "may not stop here")
-        text = f"no {self.name} dialogue is under way" + ", or it may stop" * (closes != x.FALSE)
+        text = f"no {self.name} dialogue is under way"
+        if closes != x.FALSE:
+            text += ", or it may stop"
         return Guard("embedded", x.any_of(x.negate(self.running), leaves), (reason,), text)
 
     def lower(
-        self, check: Checker, clause: Node, scope: Scope, when: Expr
+        self, check: Checker, clause: s.OpenOrClose, scope: Scope, when: Expr
     ) -> tuple[list[Effect], list[Guard]]:
         """`open`, which starts it afresh; or `close`, which leaves its state to be read."""
-        verb, _, arguments = clause.items
-        if verb.text == "close":
-            for argument in arguments.items:
+        if clause.verb == "close":
+            for argument in clause.arguments:
                 check.error(argument, "arguments", "close takes no arguments", "Remove them.")
             return [Assign(self.is_open.name, x.FALSE, when, clause.words)], []
         check.symbols.written.add(self.name)
-        values, guards = self._given(check, arguments, scope, when)
+        values, guards = self._given(check, clause.arguments, scope, when)
         found: list[Effect] = [Assign(self.is_open.name, x.TRUE, when, clause.words)]
         found.append(Assign(self._begun.name, x.TRUE, when))
         for each in sorted(self._inner.variables.values(), key=lambda each: each.kind != "parameter"):
@@ -137,7 +141,9 @@ class Embedding:
             found.append(Change("remove", store.name, row, row, x.all_of(when, x.Holds(store.name, row))))
         return found, [*guards, *self._required(check, clause, values, when)]
 
-    def _required(self, check: Checker, clause: Node, values: dict[str, Expr], when: Expr) -> Iterator[Guard]:
+    def _required(
+        self, check: Checker, clause: s.OpenOrClose, values: dict[str, Expr], when: Expr
+    ) -> Iterator[Guard]:
         """A requirement on values that only the move gives is a guard. Any other is one of the setting."""
         given = {self._prefixed(name): value for name, value in values.items()}
         state = check.symbols.stores | check.symbols.variables
@@ -158,12 +164,12 @@ class Embedding:
                 )
 
     def _given(
-        self, check: Checker, arguments: Node, scope: Scope, when: Expr
+        self, check: Checker, arguments: tuple[s.Expression, ...], scope: Scope, when: Expr
     ) -> tuple[dict[str, Expr], list[Guard]]:
         settable = {name: each for name, each in self._inner.variables.items() if each.kind != "var"}
         values, guards = {}, []
-        for argument in arguments.items:
-            name, node = argument.items if argument.kind == "named" else (argument, argument)
+        for argument in arguments:
+            name, node = s.name_and_value(argument)
             if name.text not in settable:
                 check.symbols.unknown(name, f"role or parameter of {self._inner.name}", settable)
                 continue

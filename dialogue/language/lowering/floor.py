@@ -10,7 +10,8 @@ from dialogue.core.protocol import SPEAKER, Assign, Effect, Guard, Sentence
 from dialogue.language.lowering.flow import Edge, Flow
 from dialogue.language.lowering.parts import START, TO, Parts
 from dialogue.language.lowering.roles import Roles
-from dialogue.language.parsing.syntax import Node
+from dialogue.language.lowering.signatures import Signature
+from dialogue.language.parsing import syntax as s
 
 
 class _Way(Struct):
@@ -24,22 +25,17 @@ class _Way(Struct):
 
 
 class Floor:
-    def __init__(
-        self,
-        locution: str,
-        by: list[Node],
-        clauses: list[Node],
-        edges: list[Edge],
-        roles: Roles,
-        flow: Flow,
-        embedded: bool,
-    ) -> None:
+    def __init__(self, signature: Signature, roles: Roles, flow: Flow) -> None:
         self.roles, self.flow = roles, flow
-        self.ways = [way for edge in edges for way in self._ways(edge, [edge.role], clauses + edge.clauses)]
-        self.ways = self.ways if edges else self._ways(None, by, clauses)
-        self.ways = (
-            [_Way(None, None, False, False)] if embedded else self.ways
-        )  # its own spec says who speaks
+        locution, edges, clauses = signature.name.text, signature.edges, signature.clauses
+        if edges:
+            self.ways = [
+                way for edge in edges for way in self._ways(edge, [edge.role], clauses + edge.clauses)
+            ]
+        else:
+            self.ways = self._ways(None, signature.by, clauses)
+        if signature.embedding:  # Its own spec says who speaks.
+            self.ways = [_Way(None, None, False, False)]
         self.guards: list[Guard] = []
         self.cases: list[Expr] = [x.TRUE] * len(self.ways)
         self.by_turn = all(way.in_turn for way in self.ways)
@@ -137,7 +133,9 @@ class Floor:
                 "'s part is in the state ",
                 flow.state(part),
             )
-            text = f"the part is at {listed(states)}" + f", if the speaker is {sides[part]}" * (len(on) > 1)
+            text = f"the part is at {listed(states)}"
+            if len(on) > 1:
+                text += f", if the speaker is {sides[part]}"
             self.guards.append(Guard("flow", needs, reason, text))
         self.cases = [
             x.all_of(on[w.part], flow.at(w.edge.sources, w.part)) for w in self.ways if w.part and w.edge
@@ -145,19 +143,19 @@ class Floor:
         self.cases = self.cases if self.ways[1:] else [x.TRUE]
         self.names[flow.other] = x.choose(on.get(TO, x.FALSE), TO, SPEAKER, t.AGENT)
 
-    def _ways(self, edge: Edge | None, by: list[Node], clauses: list[Node]) -> list[_Way]:
+    def _ways(self, edge: Edge | None, by: list[s.Name], clauses: list[s.Clause]) -> list[_Way]:
         if edge and isinstance(self.flow, Parts):
             hub = self.flow.hub.name
             return [
                 _Way(edge, hub if part == TO else None, False, False, part)
                 for part in self.flow.sides(edge.role)
             ]
-        kinds = {clause.kind for clause in clauses}
         speakers: list[str | None] = [*self.roles.named(tuple(node for node in by if node.text != "anyone"))]
         if not by or any(node.text == "anyone" for node in by):
             speakers += self.roles.turns or [None]
-        turns = () if "out_of_turn" in kinds else self.roles.turns
-        return [_Way(edge, role, role in turns, "keep" in kinds) for role in dict.fromkeys(speakers)]
+        turns = () if s.only(s.OutOfTurn, clauses) else self.roles.turns
+        keeps_turn = bool(s.only(s.KeepTurn, clauses))
+        return [_Way(edge, role, role in turns, keeps_turn) for role in dict.fromkeys(speakers)]
 
     def _require(self, rule: str, tests: list[Expr], reason: Sentence, text: str) -> None:
         """Adds the guard that some way passes its test too. A test that all ways share tells none apart."""

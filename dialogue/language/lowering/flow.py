@@ -1,7 +1,5 @@
 """The `flow` form: a reply graph, whose current state is the variable `phase`."""
 
-from collections.abc import Callable
-
 from msgspec import Struct
 
 from dialogue.core import expressions as x
@@ -11,7 +9,7 @@ from dialogue.core.flow import Arrow, Graph
 from dialogue.core.limits import EDGES
 from dialogue.core.names import fold
 from dialogue.core.protocol import Variable
-from dialogue.language.parsing.syntax import Declaration, Node
+from dialogue.language.parsing import syntax as s
 from dialogue.language.typechecking.symbols import Symbols
 
 _WILD = {"any", "any-end"}
@@ -20,43 +18,46 @@ _WILD = {"any", "any-end"}
 class Edge(Struct):
     sources: tuple[str, ...]
     target: str
-    role: Node
-    locution: Node
-    parameters: Node
-    clauses: list[Node]
+    role: s.Name
+    locution: s.Name
+    parameters: s.Parameters | None
+    clauses: list[s.Clause]
     from_any: bool
 
 
 class Flow:
     other: str | None = None
 
-    def __init__(self, symbols: Symbols, declarations: list[Declaration], *start: str) -> None:
+    def __init__(self, symbols: Symbols, declarations: list[s.Declaration], *start: str) -> None:
         self.symbols = symbols
-        self.endings: list[Node] = []
-        blocks = [each for each in declarations if each.head.kind == "flow"]
+        self.endings: list[s.Ending] = []
+        blocks = s.only(s.Flow, declarations)
         lines = self._lines(blocks)
-        nodes = [state for edge, _ in lines for state in (*edge.items[0].items, edge.items[1])]
+        nodes = [state for edge, _ in lines for state in (*edge.sources, edge.target)]
         self.states = {node.text: node for node in reversed(nodes) if node.text not in _WILD}
         self.type = t.Enum(
             "Phase", tuple(dict.fromkeys([*start, *(n.text for n in nodes if n.text not in _WILD)]))
         )
         self.phase = Var("phase", self.type)
-        self.final = self._marked(lambda ending: ending.items[0].text == "end" and not ending.items[3])
+        self.final = {
+            name.text for line in self.endings if line.word == "end" and not line.test for name in line.names
+        }
+        self.ending_states = {name.text for line in self.endings for name in line.names}
         reach = sum(len(self.states) if state.text in _WILD else 1 for state in nodes) - len(lines)
         if reach > EDGES:
             cause = f"a flow may have at most {EDGES:,} edges, with one from each state for `any`"
-            symbols.error(blocks[0].head, "limit", cause, "Keep the position in a variable or a store.")
+            symbols.error(blocks[0], "limit", cause, "Keep the position in a variable or a store.")
             symbols.broken.add("*")
             lines = lines[:1]
         self.edges = sorted((self._edge(*line) for line in lines), key=lambda edge: edge.from_any)
         self._check_choices()
-        if self.states and symbols.declare(blocks[0].head, "state of the flow", "phase"):
+        if self.states and symbols.declare(blocks[0], "state of the flow", "phase"):
             type = self._declare()
-            if symbols.declare(blocks[0].head, "type of the flow's states", "Phase"):
+            if symbols.declare(blocks[0], "type of the flow's states", "Phase"):
                 symbols.types["Phase"] = type
         elif blocks and not self.states and not symbols.broken:
             hint = "Add one, indented: `start -> asked  client: ask`."
-            symbols.error(blocks[0].head, "flow", "this flow has no edge", hint)
+            symbols.error(blocks[0], "flow", "this flow has no edge", hint)
 
     def at(self, states: tuple[str, ...]) -> Expr:
         return x.any_of(*(x.equal(self.phase, Const(state, self.type)) for state in states))
@@ -71,7 +72,7 @@ class Flow:
             Arrow(e.sources, e.target, e.role.text, e.locution.text, _guard_names(e), e.from_any)
             for e in self.edges
         )
-        stops = frozenset(self._marked(lambda _: True) - self.final)
+        stops = frozenset(self.ending_states - self.final)
         return Graph(self.type.values, arrows, frozenset(self.final), stops, self.other) if arrows else None
 
     def check_paths(self, also_entered: set[str] | None) -> None:
@@ -79,7 +80,7 @@ class Flow:
         if not self.states or self.symbols.broken:
             return
         entered = {self.type.values[0], *(edge.target for edge in self.edges), *(also_entered or ())}
-        left = {state for edge in self.edges for state in edge.sources} | self._marked(lambda _: True)
+        left = {state for edge in self.edges for state in edge.sources} | self.ending_states
         for state, node in self.states.items():
             if state not in entered and also_entered is not None:
                 self.symbols.diagnostics.unknown(node.place, "reachable state", state, sorted(entered))
@@ -94,15 +95,16 @@ class Flow:
     def _any(self) -> tuple[str, ...]:
         return tuple(state for state in self.type.values if state not in self.final)
 
-    def _lines(self, blocks: list[Declaration]) -> list[tuple[Node, list[Node]]]:
+    def _lines(self, blocks: list[s.Flow]) -> list[tuple[s.Edge, list[s.Clause]]]:
         """Each edge with its clauses: those on its own line and those on the lines below it."""
-        lines: list[tuple[Node, list[Node]]] = []
+        lines: list[tuple[s.Edge, list[s.Clause]]] = []
         for block in blocks:
-            clauses: list[Node] | None = None
+            clauses: list[s.Clause] | None = None
             for clause in block.clauses:
-                if clause.kind == "edge":
-                    lines.append((clause, clauses := list(clause.items[5].items)))
-                elif clause.kind == "ending":
+                if isinstance(clause, s.Edge):
+                    clauses = list(clause.actions)
+                    lines.append((clause, clauses))
+                elif isinstance(clause, s.Ending):
                     self.endings.append(clause)
                     clauses = None
                 elif clauses is not None:
@@ -111,15 +113,12 @@ class Flow:
                     self.symbols.error(clause, "misplaced", "this belongs to no edge", "Put it below one.")
         return lines
 
-    def _marked(self, wanted: Callable[[Node], bool]) -> set[str]:
-        return {name.text for ending in self.endings if wanted(ending) for name in ending.items[1].items}
-
-    def _edge(self, edge: Node, clauses: list[Node]) -> Edge:
-        sources, target, role, locution, parameters, _ = edge.items
-        states = tuple(source.text for source in sources.items)
+    def _edge(self, edge: s.Edge, clauses: list[s.Clause]) -> Edge:
+        target = edge.target
+        states = tuple(source.text for source in edge.sources)
         if target.text in _WILD:
             self.symbols.error(target, "flow", "an edge leads to one state", "Name it.")
-        for source in sources.items:
+        for source in edge.sources:
             if source.text == "any-end" and type(self) is Flow:
                 hint = "It is for `flow between`, where only a part ends. Here, write `stop` for such states."
                 self.symbols.error(source, "flow", "nothing can follow the end of a dialogue", hint)
@@ -127,9 +126,10 @@ class Flow:
                 hint = f"Write `stop {source.text}` if the dialogue may either stop there or go on."
                 self.symbols.error(source, "flow", f"nothing can follow the end {source.text}", hint)
         ends = (state for state in self.type.values if state in self.final and state != target.text)
-        meant = {} if _WILD.isdisjoint(states) else {"any": self._any(), "any-end": tuple(ends)}
+        from_any = not _WILD.isdisjoint(states)
+        meant = {"any": self._any(), "any-end": tuple(ends)} if from_any else {}
         named = tuple(dict.fromkeys(each for state in states for each in meant.get(state, (state,))))
-        return Edge(named, target.text, role, locution, parameters, clauses, not _WILD.isdisjoint(states))
+        return Edge(named, target.text, edge.role, edge.locution, edge.parameters, clauses, from_any)
 
     def _check_choices(self) -> None:
         seen: dict[tuple[bool, str, str], set[str]] = {}
@@ -144,4 +144,4 @@ class Flow:
 
 
 def _guard_names(edge: Edge) -> tuple[str, ...]:
-    return tuple(dict.fromkeys(each.items[0].text for each in edge.clauses if each.kind == "guard"))
+    return tuple(dict.fromkeys(guard.rule.text for guard in s.only(s.Guard, edge.clauses)))

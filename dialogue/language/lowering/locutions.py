@@ -1,6 +1,7 @@
 """Lowers one locution. Its guards are judged in the order in which `lower` lists them."""
 
 import re
+from typing import assert_never
 
 from dialogue.core import expressions as x
 from dialogue.core import types as t
@@ -23,7 +24,7 @@ from dialogue.language.lowering.floor import Floor
 from dialogue.language.lowering.obligations import Obligation
 from dialogue.language.lowering.parts import TO
 from dialogue.language.lowering.signatures import Signature
-from dialogue.language.parsing.syntax import Node
+from dialogue.language.parsing import syntax as s
 from dialogue.language.typechecking import sentences
 from dialogue.language.typechecking.expressions import Checker
 from dialogue.language.typechecking.scope import Scope
@@ -109,59 +110,86 @@ class LocutionBuilder:
         inner = signature.embedding
         return inner.around(inner.rules.locutions[self.name], built) if inner else built
 
-    def _clauses(self, clauses: list[Node], scope: Scope, when: Expr) -> Scope:
-        check = self.check
+    def _clauses(self, clauses: list[s.Clause], scope: Scope, when: Expr) -> Scope:
+        """Lowers the guards, and then the effects, which may rely on them. Returns where the guards hold."""
+        actions: list[s.Change | s.Assign | s.OpenOrClose] = []
         for clause in clauses:
-            match clause.kind, clause.items:
-                case (("guard" | "permission"), (rule, *_)) if rule.text in self.dropped:
-                    pass
-                case "guard", (rule, test, reason):
-                    condition, inside = check.condition(test, scope)
-                    said = sentences.written(check, reason, scope) if reason else None
-                    said = said or sentences.needs(check, self.name, test.words, condition)
-                    needed = x.all_of(*(x.implies(when, part) for part in x.conjuncts(condition)))
-                    self.guards.append(Guard(rule.text, needed, said, test.words))
-                    scope = inside
-                case "permission", (rule,):
-                    self.guards.append(Guard(rule.text, x.TRUE, (), "at any time"))
-                case (("keep" | "out_of_turn"), _) if not self.floor.roles.turns and not check.symbols.broken:
-                    check.error(
-                        clause, "misplaced", "this protocol has no turns", "Declare them: `turns a, b`."
-                    )
-                case (("timed" | "met" | "lapses" | "edge" | "ending"), _):
-                    home = {"edge": "a `flow`", "ending": "no indentation"}.get(
-                        clause.kind, "an `obligation`"
-                    )
-                    check.error(clause, "misplaced", "a locution cannot say this", f"It goes with {home}.")
-        for clause in clauses:
-            if clause.kind in ("change", "assign", "opening"):
-                lower = self._opening if clause.kind == "opening" else effects.lower
-                lowered, bounds = lower(check, clause, scope, when)
-                self.effects += lowered
-                self.bounds += bounds
+            match clause:
+                case s.Guard():
+                    if clause.rule.text not in self.dropped:
+                        scope = self._guard(clause, scope, when)
+                case s.Permission():
+                    if clause.rule.text not in self.dropped:
+                        self.guards.append(Guard(clause.rule.text, x.TRUE, (), "at any time"))
+                case s.Change() | s.Assign() | s.OpenOrClose():
+                    actions.append(clause)
+                case s.KeepTurn() | s.OutOfTurn():
+                    if not self.floor.roles.turns and not self.check.symbols.broken:
+                        hint = "Declare them: `turns a, b`."
+                        self.check.error(clause, "misplaced", "this protocol has no turns", hint)
+                case s.SeenBy() | s.Assumes() | s.Reads() | s.Written():
+                    pass  # These are about the whole locution, and `lower` reads them.
+                case s.Timing() | s.MetBy() | s.MayLapse():
+                    self._misplaced(clause, "an `obligation`")
+                case s.Edge():
+                    self._misplaced(clause, "a `flow`")
+                case s.Ending():
+                    self._misplaced(clause, "no indentation")
+                case _:
+                    assert_never(clause)
+        for action in actions:
+            lowered, bounds = self._effects(action, scope, when)
+            self.effects += lowered
+            self.bounds += bounds
         return scope
 
-    def _opening(
-        self, check: Checker, clause: Node, scope: Scope, when: Expr
+    def _misplaced(self, clause: s.Clause, home: str) -> None:
+        self.check.error(clause, "misplaced", "a locution cannot say this", f"It goes with {home}.")
+
+    def _guard(self, guard: s.Guard, scope: Scope, when: Expr) -> Scope:
+        """Adds the guard, and returns the scope in which it holds."""
+        check, text = self.check, guard.test.words
+        condition, inside = check.condition(guard.test, scope)
+        reason = sentences.written(check, guard.reason, scope) if guard.reason else None
+        reason = reason or sentences.needs(check, self.name, text, condition)
+        needed = x.all_of(*(x.implies(when, part) for part in x.conjuncts(condition)))
+        self.guards.append(Guard(guard.rule.text, needed, reason, text))
+        return inside
+
+    def _effects(
+        self, action: s.Change | s.Assign | s.OpenOrClose, scope: Scope, when: Expr
     ) -> tuple[list[Effect], list[Guard]]:
-        verb, name, _ = clause.items
-        if name.text not in self.embeddings:
-            hint = f"Declare it: `embed {name.text}: PROTOCOL`."
-            check.symbols.unknown(name, "embedded dialogue", self.embeddings, hint)
+        match action:
+            case s.Change():
+                return effects.change(self.check, action, scope, when)
+            case s.Assign():
+                return effects.assign(self.check, action, scope, when)
+            case s.OpenOrClose():
+                return self._open_or_close(action, scope, when)
+            case _:
+                assert_never(action)
+
+    def _open_or_close(
+        self, clause: s.OpenOrClose, scope: Scope, when: Expr
+    ) -> tuple[list[Effect], list[Guard]]:
+        check, name = self.check, clause.dialogue.text
+        if name not in self.embeddings:
+            hint = f"Declare it: `embed {name}: PROTOCOL`."
+            check.symbols.unknown(clause.dialogue, "embedded dialogue", self.embeddings, hint)
         elif self.signature.embedding:
-            check.error(clause, "misplaced", f"only this spec's own moves {verb.text} a dialogue", "Add one.")
-        else:
-            self.closes[name.text] = x.any_of(
-                self.closes[name.text], when if verb.text == "close" else x.FALSE
+            check.error(
+                clause, "misplaced", f"only this spec's own moves {clause.verb} a dialogue", "Add one."
             )
-            return self.embeddings[name.text].lower(check, clause, scope, when)
+        else:
+            closes = when if clause.verb == "close" else x.FALSE
+            self.closes[name] = x.any_of(self.closes[name], closes)
+            return self.embeddings[name].lower(check, clause, scope, when)
         return [], []
 
     def _parameters(self) -> list[Parameter]:
         check = self.check
-        defaults = {
-            each.items[0].text: each.items[2] for each in self.signature.declared.items if each.items[2]
-        }
+        written = self.signature.declared.items if self.signature.declared else ()
+        defaults = {parameter.name.text: parameter.default for parameter in written if parameter.default}
         parameters, within = [], self._within()
         for name, local in self.signature.parameters.items():
             default = None
@@ -181,14 +209,14 @@ class LocutionBuilder:
 
     def _within(self) -> dict[str, tuple[str, tuple[int | str, ...]]]:
         """For each parameter that `reads` names, the field in which to look for it, and any path."""
-        found, parameters = {}, self.signature.parameters
-        for name, field, path in (clause.items for clause in self.clauses if clause.kind == "reads"):
-            if name.text not in parameters:
-                self.check.symbols.unknown(name, f"parameter of {self.name}", parameters)
-            found[name.text] = field.text, self._path(path) if path else ()
+        found = {}
+        for reads in s.only(s.Reads, self.clauses):
+            self._require_parameter(reads.parameter)
+            path = self._path(reads.path) if reads.path else ()
+            found[reads.parameter.text] = reads.field.text, path
         return found
 
-    def _path(self, node: Node) -> tuple[int | str, ...]:
+    def _path(self, node: s.String) -> tuple[int | str, ...]:
         steps = node.text[1:-1].split()
         if not steps or not all(re.fullmatch(r"[1-9][0-9]{0,5}|:.+", step) for step in steps):
             cause = "a path has places, counted from 1, and names that start with a colon"
@@ -197,12 +225,14 @@ class LocutionBuilder:
         return tuple(step if step.startswith(":") else int(step) for step in steps)
 
     def _assumptions(self, others: list[Signature]) -> list[tuple[str, Const]]:
-        if not any(clause.kind == "assumes" for clause in self.clauses):
+        clauses = s.only(s.Assumes, self.clauses)
+        if not clauses:
             return []
         foreign = {name: local for other in others for name, local in other.parameters.items()}
         foreign = {name: local for name, local in foreign.items() if name not in self.signature.parameters}
         found = []
-        for name, node in (clause.items for clause in self.clauses if clause.kind == "assumes"):
+        for clause in clauses:
+            name, node = clause.parameter, clause.value
             if name.text not in foreign:
                 self.check.symbols.unknown(name, "other locution's parameter", foreign)
             elif isinstance(value := self.check.typed(node, Scope(), foreign[name.text].type), Const):
@@ -214,15 +244,18 @@ class LocutionBuilder:
         return found
 
     def _turnstile(self) -> Turnstile | None:
-        for clause in self.clauses:
-            if clause.kind == "written":
-                names = [name for name in clause.items if name]
-                for name in names:
-                    if name.text not in self.signature.parameters:
-                        self.check.symbols.unknown(
-                            name, f"parameter of {self.name}", self.signature.parameters
-                        )
-                if len({name.text for name in names}) < len(names):
-                    self.check.error(clause, "duplicate", "a parameter is written once", "Name each once.")
-                return Turnstile(names[0].text, names[1].text if len(names) == 3 else None, names[-1].text)
-        return None
+        clauses = s.only(s.Written, self.clauses)
+        if not clauses:
+            return None
+        written = clauses[0]
+        names = [name for name in (written.support, written.sign, written.claim) if name]
+        for name in names:
+            self._require_parameter(name)
+        if len({name.text for name in names}) < len(names):
+            self.check.error(written, "duplicate", "a parameter is written once", "Name each once.")
+        sign = written.sign.text if written.sign else None
+        return Turnstile(written.support.text, sign, written.claim.text)
+
+    def _require_parameter(self, name: s.Name) -> None:
+        if name.text not in self.signature.parameters:
+            self.check.symbols.unknown(name, f"parameter of {self.name}", self.signature.parameters)

@@ -1,38 +1,43 @@
 """Lowers `mechanism`, `transition` and `agents start in`."""
 
+from typing import TypeAlias
+
 from dialogue.core import types as t
 from dialogue.core.expressions import Local
 from dialogue.core.mechanisms import OTHERS, Machine, Mechanism, Output, Place, Transition
 from dialogue.core.protocol import Locution
-from dialogue.language.parsing.syntax import Node
+from dialogue.language.parsing import syntax as s
 from dialogue.language.typechecking.symbols import Symbols
 
+_Line: TypeAlias = s.Mechanism | s.Transition | s.StartIn
 
-def lower(symbols: Symbols, heads: list[Node], locutions: dict[str, Locution]) -> Machine | None:
-    kinds = ("mechanism", "transition", "start_in")
-    heads = [head for head in heads if head.kind in kinds]
-    return _Builder(symbols, heads, locutions).machine() if heads else None
+
+def lower(
+    symbols: Symbols, declarations: list[s.Declaration], locutions: dict[str, Locution]
+) -> Machine | None:
+    lines = [line for line in declarations if isinstance(line, _Line)]
+    return _Builder(symbols, lines, locutions).machine() if lines else None
 
 
 class _Builder:
-    def __init__(self, symbols: Symbols, heads: list[Node], locutions: dict[str, Locution]) -> None:
-        self.symbols, self.heads, self.locutions = symbols, heads, locutions
-        self.declared: dict[str, Node] = {}
+    def __init__(self, symbols: Symbols, lines: list[_Line], locutions: dict[str, Locution]) -> None:
+        self.symbols, self.lines, self.locutions = symbols, lines, locutions
+        self.declared: dict[str, s.Mechanism] = {}
         self.slots: dict[Place, tuple[Local, ...]] = {}
-        self.written: dict[Place, Node] = {}
-        for head in (head for head in heads if head.kind == "mechanism"):
-            name, parameters = head.items[:2]
+        self.written: dict[Place, s.Output] = {}
+        for mechanism in s.only(s.Mechanism, lines):
+            name = mechanism.name
             if name.text in self.declared or name.text in locutions:
                 symbols.error(name, "duplicate", f"the name {name.text} is taken", "Choose another.")
-            self.declared[name.text] = head
-            self.slots[Place(name.text)] = symbols.columns(parameters)
+            self.declared[name.text] = mechanism
+            self.slots[Place(name.text)] = symbols.columns(mechanism.parameters)
 
     def machine(self) -> Machine | None:
         before = self.symbols.diagnostics.errors
-        mechanisms = {name: self._mechanism(head) for name, head in self.declared.items()}
+        mechanisms = {name: self._mechanism(line) for name, line in self.declared.items()}
         transitions: dict[str, Transition] = {}
-        for head in (head for head in self.heads if head.kind == "transition"):
-            if found := self._transition(head, list(transitions.values())):
+        for line in s.only(s.Transition, self.lines):
+            if found := self._transition(line, list(transitions.values())):
                 transitions[found.name] = found
         if self.symbols.diagnostics.errors == before and not self.symbols.broken:
             left = {each.source for each in transitions.values() if each.who == "speaker"}
@@ -43,10 +48,11 @@ class _Builder:
         return Machine(start, mechanisms, tuple(transitions.values()), self.slots) if start else None
 
     def _start(self) -> Place | None:
-        starts = [head.items[0] for head in self.heads if head.kind == "start_in"]
+        starts = [line.mechanism for line in s.only(s.StartIn, self.lines)]
         if not starts:
             hint = "Write `agents start in MECHANISM`."
-            self.symbols.error(self.heads[0].items[0], "transition", "nothing says where agents start", hint)
+            first = next(line for line in self.lines if not isinstance(line, s.StartIn))
+            self.symbols.error(first.name, "transition", "nothing says where agents start", hint)
             return None
         place = self._place(starts[-1], None)
         if place and self.slots[place]:
@@ -54,9 +60,9 @@ class _Builder:
             self.symbols.error(starts[-1], "transition", cause, "Start in one that has none.")
         return place
 
-    def _mechanism(self, head: Node) -> Mechanism:
-        name, _, title, *nodes = head.items
-        outputs = {output: node for node in nodes if (output := self._output(node))}
+    def _mechanism(self, line: s.Mechanism) -> Mechanism:
+        name, title = line.name, line.title
+        outputs = {output: node for node in line.outputs if (output := self._output(node))}
         for output, node in outputs.items():
             slots = {each.name: each for each in self.slots[Place(name.text)]}
             for local in self._parameters(output):
@@ -72,8 +78,8 @@ class _Builder:
             self.symbols.error(name, "transition", cause, "Add one, such as `listen`.")
         return Mechanism(name.text, self.symbols.string(title) if title else "", tuple(outputs))
 
-    def _output(self, node: Node) -> Output | None:
-        word, name = node.items
+    def _output(self, node: s.Output) -> Output | None:
+        word, name = node.word, node.name
         if not name:
             return Output("plain", word.text)
         if word.text == "utter" and name.text in self.locutions:
@@ -93,7 +99,7 @@ class _Builder:
             return self.locutions[output.name].locals[1:]
         return self.slots[Place(output.name)] if output.kind == "do" else ()
 
-    def _place(self, name: Node, node: Node | None) -> Place | None:
+    def _place(self, name: s.Name, node: s.Output | None) -> Place | None:
         if name.text not in self.declared:
             self.symbols.unknown(name, "mechanism", self.declared)
             return None
@@ -104,29 +110,32 @@ class _Builder:
             return None
         return None if node and not output else Place(name.text, output)
 
-    def _transition(self, head: Node, earlier: list[Transition]) -> Transition | None:
+    def _transition(self, line: s.Transition, earlier: list[Transition]) -> Transition | None:
         error = self.symbols.error
-        name, mechanism, output, who, onward, next_output = head.items
-        source, target = self._place(mechanism, output), self._place(onward, next_output)
+        name, who = line.name, line.who
+        source = self._place(line.source, line.source_output)
+        target = self._place(line.target, line.target_output)
         if not (source and source.output and target):
             return None
-        found = Transition(name.text, source, who.text or "speaker", target)
+        found = Transition(name.text, source, who.text if who else "speaker", target)
         uttered = self._parameters(source.output) if source.output.kind == "utter" else None
         hearers = [each.name for each in uttered or () if t.present(each.type) == t.AGENT] + [OTHERS]
         if who and uttered is None:
             error(who, "transition", "only an utterance moves other agents", f"Remove `{who.text}:`.")
-        elif found.who not in ("speaker", *hearers):
+        elif who and found.who not in ("speaker", *hearers):
             self.symbols.unknown(who, "hearer", ["speaker", *hearers])
         elif who and found.who != "speaker":
             viewers = self.locutions[source.output.name].seen_by
             if viewers is not None and found.who not in (e.name for e in viewers if isinstance(e, Local)):
                 cause = f"{source.output.name} is private, and this rule would give it away"
                 error(who, "private", cause, "Name only the speaker, and parameters that it is `seen by`.")
-        if target.output and target.output.kind == "utter":
-            error(next_output, "transition", "only a decision can lead to an utterance", "Leave it out.")
+        if line.target_output and target.output and target.output.kind == "utter":
+            error(
+                line.target_output, "transition", "only a decision can lead to an utterance", "Leave it out."
+            )
         for slot in (slot for slot in self.slots[target] if slot not in self.slots[source]):
             cause = f"{target} needs {slot.name}: {slot.type}, which {source} does not have"
-            error(onward, "transition", cause, "Values pass on by name and type.")
+            error(line.target, "transition", cause, "Values pass on by name and type.")
         for other in earlier:
             if other.name == found.name or (other.source, other.who) == (source, found.who):
                 error(

@@ -8,34 +8,42 @@ from dialogue.core import types as t
 from dialogue.core.expressions import Const, Expr, Local, Var
 from dialogue.core.protocol import SPEAKER, Change, Effect, Store
 from dialogue.language.lowering.flow import Edge, Flow
-from dialogue.language.parsing.syntax import Declaration, Node
+from dialogue.language.parsing import syntax as s
 from dialogue.language.typechecking.symbols import Symbols
 
 START = "start"
 TO = Local("to", t.AGENT)
 
 
-def flow_of(symbols: Symbols, declarations: list[Declaration]) -> Flow:
-    heads = [each.head for each in declarations if each.head.kind == "flow" and each.head.items[0]]
-    for head in (each for each in heads if each.words != heads[0].words):
-        symbols.error(head, "flow", f"this adds to the {heads[0].words}", "Write `flow` alone.")
-    return Parts(symbols, declarations, *heads[0].items) if heads else Flow(symbols, declarations)
+def flow_of(symbols: Symbols, declarations: list[s.Declaration]) -> Flow:
+    with_parts = [block for block in s.only(s.Flow, declarations) if block.hub]
+    if not with_parts:
+        return Flow(symbols, declarations)
+    first = with_parts[0]
+    for block in with_parts:
+        if block.words != first.words:
+            symbols.error(block, "flow", f"this adds to the {first.words}", "Write `flow` alone.")
+    assert first.hub and first.other
+    return Parts(symbols, declarations, first.hub, first.other)
 
 
 class Parts(Flow):
     other: str
 
-    def __init__(self, symbols: Symbols, declarations: list[Declaration], hub: Node, other: Node) -> None:
+    def __init__(
+        self, symbols: Symbols, declarations: list[s.Declaration], hub: s.Name, other: s.Name
+    ) -> None:
         self.hub, self.other = Var(hub.text, t.Maybe(t.AGENT)), other.text
         if hub.text not in symbols.variables:
             symbols.unknown(hub, "role", symbols.variables, f"Declare it: `roles {hub.text}`.")
         symbols.declare(other, "agent whose part it is")
         # A spec's own moves and outcomes come before those that it shares with others.
-        own = declarations[-1].head.place.source
-        super().__init__(symbols, sorted(declarations, key=lambda each: each.head.place.source != own), START)
-        for ending in (each for each in self.endings if each.items[3]):
-            hint = "Leave it out, or give the part another state."
-            symbols.error(ending.items[3], "ending", "a part ends at a state, with no condition", hint)
+        own = declarations[-1].place.source
+        super().__init__(symbols, sorted(declarations, key=lambda each: each.place.source != own), START)
+        for ending in self.endings:
+            if ending.test:
+                hint = "Leave it out, or give the part another state."
+                symbols.error(ending.test, "ending", "a part ends at a state, with no condition", hint)
 
     def at(self, states: tuple[str, ...], part: Expr | None = None) -> Expr:
         """Without `part`, some part is there."""
@@ -49,7 +57,7 @@ class Parts(Flow):
 
     @property
     def at_rest(self) -> Expr:
-        resting = {START, *self._marked(lambda _: True)}
+        resting = {START, *self.ending_states}
         busy = tuple(state for state in self.type.values if state not in resting)
         return x.negate(self.at(busy)) if busy and self.endings else x.TRUE
 
@@ -59,7 +67,7 @@ class Parts(Flow):
             found = x.If(self._row(part, state), Const(state, self.type), found, self.type)
         return found
 
-    def sides(self, role: Node) -> list[Local]:
+    def sides(self, role: s.Name) -> list[Local]:
         """For each side that may take an edge of this role: whose part it then moves."""
         sides = {self.hub.name: [TO], self.other: [SPEAKER], "anyone": [TO, SPEAKER]}
         if role.text not in sides:
@@ -68,9 +76,12 @@ class Parts(Flow):
 
     def step(self, edge: Edge, part: Expr, taken: Expr, text: str) -> list[Effect]:
         left = [state for state in edge.sources if state not in (START, edge.target)]
-        changes: list[Effect] = [Change("remove", "phase", self._row(part, s).args, (), taken) for s in left]
-        entered = Change("add", "phase", self._row(part, edge.target).args, (), taken, text)
-        return changes + [entered] * (edge.target != START)
+        changes: list[Effect] = [
+            Change("remove", "phase", self._row(part, state).args, (), taken) for state in left
+        ]
+        if edge.target != START:
+            changes.append(Change("add", "phase", self._row(part, edge.target).args, (), taken, text))
+        return changes
 
     def _row(self, part: Expr, state: str) -> x.Holds:
         return x.Holds("phase", (part, Const(state, self.begun)))

@@ -5,14 +5,14 @@ from dialogue.core import types as t
 from dialogue.core.expressions import Const, Expr, Var
 from dialogue.core.limits import ROLES
 from dialogue.core.protocol import SPEAKER, Variable
-from dialogue.language.parsing.syntax import Node
+from dialogue.language.parsing import syntax as s
 from dialogue.language.typechecking.symbols import Symbols
 
 
 class Roles:
-    def __init__(self, symbols: Symbols, heads: list[Node]) -> None:
+    def __init__(self, symbols: Symbols, declarations: list[s.Declaration]) -> None:
         self.symbols = symbols
-        nodes = [name for head in heads if head.kind == "roles" for name in head.items[0].items]
+        nodes = [name for line in s.only(s.Roles, declarations) for name in line.names]
         if len(nodes) > ROLES:
             hint = "Keep a crowd in a store, such as `bidder(agent: Agent)`."
             symbols.error(nodes[ROLES], "limit", f"a protocol has at most {ROLES} roles", hint)
@@ -25,16 +25,16 @@ class Roles:
             symbols.variables[name] = Variable(name, t.Maybe(t.AGENT), x.NONE, "role")
         if nodes and symbols.declare(nodes[0], "type of roles", "Role"):
             symbols.types["Role"] = self.type
-        for head in heads:
-            if head.kind == "turns" and symbols.declare(head, "whose turn it is", "turn"):
-                self.turns = self.named(head.items[0].items)
+        for line in s.only(s.Turns, declarations):
+            if symbols.declare(line, "whose turn it is", "turn"):
+                self.turns = self.named(line.roles)
                 if len(set(self.turns)) < len(self.turns):
                     hint = "Name each once. `keep turn` lets a speaker go on."
-                    symbols.error(head, "duplicate", "a role has one place in the order", hint)
+                    symbols.error(line, "duplicate", "a role has one place in the order", hint)
                 start = self.constant(self.turns[0]) if self.turns else x.NONE
                 symbols.variables["turn"] = Variable("turn", self.type, start)
 
-    def named(self, nodes: tuple[Node, ...]) -> list[str]:
+    def named(self, nodes: tuple[s.Name, ...]) -> list[str]:
         for node in nodes:
             if node.text not in self.names:
                 self.symbols.unknown(node, "role", self.names, f"Declare it: `roles {node.text}`.")

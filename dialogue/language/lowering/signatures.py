@@ -10,83 +10,102 @@ from dialogue.core.limits import LOCUTION_EDGES, PARAMETERS
 from dialogue.core.names import ENVELOPE, field_key, fold
 from dialogue.language.lowering.embedding import Embedding
 from dialogue.language.lowering.flow import Edge, Flow
-from dialogue.language.parsing.syntax import Declaration, Node
+from dialogue.language.parsing import syntax as s
 from dialogue.language.typechecking.symbols import Symbols
 
 
 class Signature(Struct):
-    name: Node
-    declared: Node  # the parameters, as written
+    name: s.Name
+    declared: s.Parameters | None  # the parameters, as written
     parameters: dict[str, Local]
-    by: list[Node]
-    clauses: list[Node]
+    by: list[s.Name]
+    clauses: list[s.Clause]
     edges: list[Edge]
     embedding: Embedding | None = None  # whose locution it is
 
 
 def gather(
-    symbols: Symbols, declarations: list[Declaration], flow: Flow, embeddings: Iterable[Embedding]
+    symbols: Symbols, declarations: list[s.Declaration], flow: Flow, embeddings: Iterable[Embedding]
 ) -> dict[str, Signature]:
     """By folded name, in the order in which they are declared."""
     found: dict[str, Signature] = {}
-    for declaration in declarations:
-        if declaration.head.kind == "locution":
-            name, parameters, by = declaration.head.items
-            if fold(name.text) in found:
-                hint = f"To add rules to it, write `extend {name.text}`."
-                symbols.error(name, "duplicate", f"the locution {name.text} is already declared", hint)
-            else:
-                found[fold(name.text)] = _signature(
-                    symbols, name, parameters, [*by.items], declaration.clauses
-                )
+    for locution in s.only(s.Locution, declarations):
+        _add_locution(symbols, locution, found)
     for edge in flow.edges:
-        signature = found.get(key := fold(edge.locution.text))
-        if signature is None or (edge.parameters and not signature.declared and signature.edges):
-            edges = signature.edges if signature else []
-            signature = found[key] = _signature(
-                symbols, edge.locution, edge.parameters, [], signature.clauses if signature else []
-            )
-            signature.edges = edges
-        elif edge.parameters and edge.parameters.words.split() != signature.declared.words.split():
-            cause = f"{edge.locution.text} has other parameters elsewhere"
-            symbols.error(
-                edge.parameters, "duplicate", cause, "Declare them once; other edges may leave them out."
-            )
-        if signature.by:
-            symbols.error(signature.by[0], "misplaced", "the flow already says who speaks", "Remove `by`.")
-        if len(signature.edges) < LOCUTION_EDGES:
-            signature.edges.append(edge)
-        else:
-            cause = f"a locution may be on at most {LOCUTION_EDGES:,} edges"
-            symbols.error(signature.name, "limit", cause, "Keep the position in a variable or a store.")
+        _add_edge(symbols, edge, found)
     for embedding in embeddings:
-        for title, inner in embedding.rules.locutions.items():
-            if fold(title) in found:
-                symbols.error(
-                    found[fold(title)].name, "duplicate", f"{embedding.name} has this locution", "Rename it."
-                )
-            columns = {each.name: each.local for each in inner.parameters if not each.implicit}
-            nothing = Node("absent", (), embedding.node.place)
-            found[fold(title)] = Signature(embedding.node_of(title), nothing, columns, [], [], [], embedding)
-    for declaration in (each for each in declarations if each.head.kind == "extend"):
-        names, more = declaration.head.items
-        for extended in (each for name in names.items for each in named(symbols, name, found)):
-            extended.clauses += declaration.clauses
-            if more and extended.embedding:
-                symbols.error(
-                    more, "misplaced", "an embedded locution keeps its parameters", "Extend its own spec."
-                )
-            elif more:
-                # The papers' notation has the addressee straight after the speaker.
-                items = sorted(
-                    extended.declared.items + more.items, key=lambda each: each.items[0].text != "to"
-                )
-                extended.declared = Node(more.kind, tuple(items), more.place)
-                extended.parameters = _signature(symbols, extended.name, extended.declared, [], []).parameters
+        _add_embedded(symbols, embedding, found)
+    for extension in s.only(s.Extend, declarations):
+        for name in extension.locutions:
+            for signature in named(symbols, name, found):
+                _extend(symbols, signature, extension)
     return found
 
 
-def named(symbols: Symbols, name: Node, found: dict[str, Signature]) -> list[Signature]:
+def _add_locution(symbols: Symbols, locution: s.Locution, found: dict[str, Signature]) -> None:
+    name = locution.name
+    if fold(name.text) in found:
+        hint = f"To add rules to it, write `extend {name.text}`."
+        symbols.error(name, "duplicate", f"the locution {name.text} is already declared", hint)
+    else:
+        found[fold(name.text)] = _signature(
+            symbols, name, locution.parameters, [*locution.by], [*locution.clauses]
+        )
+
+
+def _add_edge(symbols: Symbols, edge: Edge, found: dict[str, Signature]) -> None:
+    """An edge declares its locution if nothing else has. Any one of its edges may give the parameters."""
+    key = fold(edge.locution.text)
+    signature = found.get(key)
+    if signature is None:
+        signature = found[key] = _signature(symbols, edge.locution, edge.parameters, [], [])
+    elif edge.parameters and not signature.declared and signature.edges:
+        earlier = signature
+        signature = found[key] = _signature(symbols, edge.locution, edge.parameters, [], earlier.clauses)
+        signature.edges = earlier.edges
+    elif edge.parameters and not _written_alike(edge.parameters, signature.declared):
+        cause = f"{edge.locution.text} has other parameters elsewhere"
+        symbols.error(
+            edge.parameters, "duplicate", cause, "Declare them once; other edges may leave them out."
+        )
+    if signature.by:
+        symbols.error(signature.by[0], "misplaced", "the flow already says who speaks", "Remove `by`.")
+    if len(signature.edges) < LOCUTION_EDGES:
+        signature.edges.append(edge)
+    else:
+        cause = f"a locution may be on at most {LOCUTION_EDGES:,} edges"
+        symbols.error(signature.name, "limit", cause, "Keep the position in a variable or a store.")
+
+
+def _add_embedded(symbols: Symbols, embedding: Embedding, found: dict[str, Signature]) -> None:
+    for name, inner in embedding.rules.locutions.items():
+        if own := found.get(fold(name)):
+            symbols.error(own.name, "duplicate", f"{embedding.name} has this locution", "Rename it.")
+        columns = {each.name: each.local for each in inner.parameters if not each.implicit}
+        found[fold(name)] = Signature(embedding.node_of(name), None, columns, [], [], [], embedding)
+
+
+def _extend(symbols: Symbols, signature: Signature, extension: s.Extend) -> None:
+    signature.clauses += extension.clauses
+    more = extension.parameters
+    if more and signature.embedding:
+        symbols.error(more, "misplaced", "an embedded locution keeps its parameters", "Extend its own spec.")
+    elif more:
+        # The papers' notation has the addressee straight after the speaker.
+        items = sorted(_listed(signature.declared) + more.items, key=lambda each: each.name.text != "to")
+        signature.declared = s.Parameters(more.place, tuple(items))
+        signature.parameters = _signature(symbols, signature.name, signature.declared, [], []).parameters
+
+
+def _written_alike(one: s.Parameters, other: s.Parameters | None) -> bool:
+    return other is not None and one.words.split() == other.words.split()
+
+
+def _listed(parameters: s.Parameters | None) -> tuple[s.Parameter, ...]:
+    return parameters.items if parameters else ()
+
+
+def named(symbols: Symbols, name: s.Name, found: dict[str, Signature]) -> list[Signature]:
     if fold(name.text) in found:
         return [found[fold(name.text)]]
     # `any` is the spec's own locutions, and an embedding's name is all of its.
@@ -99,7 +118,7 @@ def named(symbols: Symbols, name: Node, found: dict[str, Signature]) -> list[Sig
 
 
 def _signature(
-    symbols: Symbols, name: Node, declared: Node, by: list[Node], clauses: list[Node]
+    symbols: Symbols, name: s.Name, declared: s.Parameters | None, by: list[s.Name], clauses: list[s.Clause]
 ) -> Signature:
     columns = {column.name: column for column in symbols.columns(declared, defaults=True)}
     if len(columns) > PARAMETERS:
@@ -107,7 +126,7 @@ def _signature(
             name, "limit", f"a locution has at most {PARAMETERS} parameters", "Use a Seq or a Term."
         )
     keys: dict[str, str] = {}
-    for node in (parameter.items[0] for parameter in declared.items):
+    for node in (parameter.name for parameter in _listed(declared)):
         key = field_key(node.text)
         if key in ENVELOPE and node.text != "to":
             hint = "Choose another name. The rules can read id, reply_to and time without declaring them."

@@ -7,16 +7,19 @@ from dialogue.core.expressions import Expr, Local
 from dialogue.core.protocol import SPEAKER, STUCK, Ending, Locution
 from dialogue.core.search import solve
 from dialogue.language.lowering.roles import Roles
-from dialogue.language.parsing.syntax import Node
+from dialogue.language.parsing import syntax as s
 
 
 def lower(
-    roles: Roles, heads: list[Node], endings: tuple[Ending, ...], locutions: dict[str, Locution]
+    roles: Roles,
+    declarations: list[s.Declaration],
+    endings: tuple[Ending, ...],
+    locutions: dict[str, Locution],
 ) -> tuple[tuple[Ending, ...], dict[str, Locution]]:
     if STUCK.name not in x.reads(*(each.condition for each in endings)):
         return endings, locutions
     possible = {name: _possible(roles, each) for name, each in locutions.items()}
-    where = next((head for head in heads if head.kind == "ending" and "stuck" in head.words), heads[0])
+    where = next((line for line in s.only(s.Ending, declarations) if "stuck" in line.words), declarations[0])
     for name in (name for name, condition in possible.items() if condition is None):
         hint = "Draw its parameters from the state, name a role in place of `speaker`, and ask no host."
         roles.symbols.error(where, "unbounded", f"`stuck` cannot tell whether {name} is possible", hint)

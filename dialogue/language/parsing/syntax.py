@@ -1,248 +1,662 @@
-"""Text to syntax trees. Each logical line is parsed alone, so that all syntax errors show in one run."""
+"""The syntax tree: a class for each rule of `grammar.lark`, named after it, with its parts in order.
+
+Every node knows its place in the source. An optional part that is left out is None, or an empty tuple
+if it is a list. `Expression`, `Clause` and `Declaration` are closed unions, so that mypy finds each
+`match` that a new member is missing from.
+"""
 
 import re
-from collections.abc import Iterator
-from functools import cache, lru_cache
-from itertools import islice
-from pathlib import Path
+from collections.abc import Iterable, Iterator
+from typing import Literal, TypeAlias, TypeVar
 
-from lark import Lark, Token, Tree, UnexpectedCharacters, UnexpectedInput, UnexpectedToken
-from lark.lark import PostLex
 from msgspec import Struct
+from msgspec.structs import astuple
 
-from dialogue.core.limits import NESTING, STATEMENT_LENGTH, STATEMENTS
-from dialogue.core.names import listed, nearest
-from dialogue.language.diagnostics import Diagnostics, Place, Source
+from dialogue.language.diagnostics import Place, Source
+
+_QUOTED = r'"(?:[^"\\\n]|\\.)*"|`[^`]*`'
+_QUOTED_OR_COMMENT = re.compile(rf"({_QUOTED})|#.*")
+_SENTENCE = re.compile(r'\s+else\s*"(?:[^"\\\n]|\\.)*"\s*\Z')
+_WORD = re.compile(rf"(?:{_QUOTED}|\S)+")
 
 
 class Node(Struct, frozen=True):
-    """A rule of the grammar, or a token. An optional part that is left out is false, and has no items."""
-
-    kind: str
-    items: tuple["Node", ...]
     place: Place
-
-    def __bool__(self) -> bool:
-        return self.kind != "absent"
 
     @property
     def text(self) -> str:
+        """As it is written."""
         return self.place.source.text[self.place.start : self.place.end]
 
     @property
     def words(self) -> str:
         """The text on one line, without comments or the sentence after `else`."""
-        code = _SENTENCE.sub("", _uncommented(self.text))
-        return " ".join(re.findall(rf"(?:{_QUOTED}|\S)+", code))
+        code = _SENTENCE.sub("", uncommented(self.text))
+        return " ".join(_WORD.findall(code))
 
 
-class Declaration(Struct):
-    head: Node
-    clauses: list[Node]
+# Tokens. All that they have is their text.
 
 
-class RuleText(Struct, frozen=True, omit_defaults=True):
-    """What one file adds to a fingerprint. It names other files by their keys."""
-
-    lines: tuple[str, ...]
-    extends: tuple[str, ...] = ()
-    embeds: dict[str, str] = {}
-
-
-class Spec(Struct):
-    declarations: list[Declaration]
-    broken: set[str]  # names on lines that did not parse; their absence is not a second mistake
-    sources: list[Source] = []  # each after those that it extends
-    embedded: dict[str, "Spec"] = {}
-    key: str = ""  # of the main file: a bundled spec's name, or a path
-    files: dict[str, Source] = {}  # by their keys, those of embedded specs too
-    texts: dict[str, RuleText] = {}  # of each file, by its key
-    takeovers: dict[str, frozenset[str]] = {}  # the fingerprints that each file takes over from
-    only_rules: bool = False  # whether all that is no part of its fingerprint was left out
-
-
-_QUOTED = r'"(?:[^"\\\n]|\\.)*"|`[^`]*`'
-_SENTENCE = re.compile(r'\s+else\s*"(?:[^"\\\n]|\\.)*"\s*\Z')
-_JOINERS = r"and|or|implies|then|else|otherwise"
-_GOES_ON = re.compile(rf"(?:[,(\[{{=:]|(?<![\w-])(?:{_JOINERS}))\Z")
-_CONTINUES = re.compile(rf"[)\]}}]|(?:{_JOINERS}|if|for)(?![\w:-])")
-_WITH_CLAUSES = re.compile(r"(?:locution|obligation|extend|flow)(?![\w-])")
-_DESCRIBED = {
-    "NAME": "a name", "STRING": "text in quotes", "NUMBER": "a number", "RANGE": "a range such as 0..3",
-    "TERM": "a term", "DURATION": "a duration", "COMPARE": "a comparison", "SIGN": "+, -", "TIMES": "*",
-    "OPTIONAL": "?", "VERB": "add, remove, oblige, release", "ENDS": "end, stop",
-    "WHEN": "before, after", "NEGATED": "not", "OPENS": "open, close",
-    "QUANTIFIER": "exists, forall", "TEMPORAL": "always, sometimes, eventually", "_LEADS_TO": "leads to",
-    "FINGERPRINT": "a fingerprint of 16 digits and letters",
-    "AT": "at most, at least", "$END": "the end of the line",
-    **{f"_{word.upper()}": word for word in "met assumes written reads may set keep out seen".split()},  # noqa: SIM905
-}  # fmt: skip
-_SLIPS = {"=": "Compare with ==.", "&": "Write and.", "|": "Write or.", "!": "Write not."}
-
-
-def parse(source: Source, diagnostics: Diagnostics) -> Spec:
-    spec = Spec([], set())
-    owner: Declaration | None = None
-    lines = list(islice(_logical_lines(source), STATEMENTS + 1))
-    if len(lines) > STATEMENTS:
-        cause = f"a spec may have at most {STATEMENTS:,} declarations and clauses"
-        diagnostics.error(lines[-1][0], "limit", cause, "Keep what varies in facts or parameters.")
-        return Spec([], {"*", "protocol"})
-    for place, is_clause in lines:
-        node = parse_part(place, "clause" if is_clause else "declaration", diagnostics)
-        if node is None:
-            spec.broken.update(re.findall(r"[\w-]+", _uncommented(source.text[place.start : place.end])))
-        if not is_clause:
-            owner = Declaration(node, []) if node else None
-            spec.declarations += [owner] if owner else []
-        elif node and owner:
-            owner.clauses.append(node)
-    return spec
-
-
-def heads(source: Source, keywords: tuple[str, ...]) -> list[Node]:
-    """Only the declarations that start with these words, which is much quicker than to parse them all."""
-    lines = (place for place, is_clause in _logical_lines(source) if not is_clause)
-    wanted = (place for place in lines if source.text.startswith(keywords, place.start))
-    return [head for place in wanted if (head := parse_part(place, "declaration", Diagnostics()))]
-
-
-def parse_part(place: Place, start: str, diagnostics: Diagnostics) -> Node | None:
-    text = place.source.text[place.start : place.end]
-    if len(text) > STATEMENT_LENGTH:
-        cause = f"a declaration or a clause may have at most {STATEMENT_LENGTH:,} characters"
-        diagnostics.error(place, "limit", cause, "Split it, or keep what varies in facts.")
-        return None
-    try:
-        return _convert(_tree(text, start), place, NESTING)
-    except UnexpectedInput as error:
-        _explain(error, text, place, diagnostics)
-    except _TooDeep:
-        cause = f"this is nested more than {NESTING} deep"
-        diagnostics.error(place, "limit", cause, "Split it into several guards, or use a store.")
-    return None
-
-
-def _uncommented(text: str) -> str:
-    return re.sub(rf"({_QUOTED})|#.*", r"\1", text)
-
-
-def _logical_lines(source: Source) -> Iterator[tuple[Place, bool]]:
-    """Each declaration and each clause, with the lines that continue it; and whether it is a clause."""
-    start = end = -1
-    is_clause = takes_clauses = unfinished = False
-    for line in re.finditer(r"(?m)^([^\S\n]*)(\S.*)", source.text):
-        code = _uncommented(line[2]).rstrip()
-        if not code:
-            continue
-        indented = bool(line[1])
-        if _WITH_CLAUSES.match(code) and not indented:
-            goes_on = False
-        else:
-            goes_on = bool(_CONTINUES.match(code)) or (indented and (unfinished or not takes_clauses))
-        if start < 0 or not goes_on:
-            if start >= 0:
-                yield Place(source, start, end), is_clause
-            is_clause = indented and start >= 0
-            start = line.start(2)
-            if not is_clause:  # after a misspelt keyword, what is indented is most likely clauses
-                takes_clauses = bool(_WITH_CLAUSES.match(code)) or code.split()[0] not in _keywords()
-        end = line.start(2) + len(code)
-        unfinished = bool(_GOES_ON.search(code[-12:]))
-    if start >= 0:
-        yield Place(source, start, end), is_clause
-
-
-class _WholeWords(PostLex):
-    """Makes the lexer always know names, so that it never reads `order` as `or` and `der`."""
-
-    always_accept = ("NAME",)
-
-    def process(self, stream: Iterator[Token]) -> Iterator[Token]:
-        return stream
-
-
-@cache
-def _parser() -> Lark:
-    grammar = Path(__file__).with_name("grammar.lark").read_text(encoding="utf-8")
-    starts = ["declaration", "clause", "expr"]
-    return Lark(grammar, parser="lalr", start=starts, propagate_positions=True, postlex=_WholeWords())
-
-
-@lru_cache(maxsize=2048)
-def _tree(text: str, start: str) -> Tree[Token]:
-    """Specs that extend the same one share its lines."""
-    return _parser().parse(text, start=start)
-
-
-@cache
-def _keywords() -> list[str]:
-    return _spelled(_parser().parse_interactive(start="declaration").accepts())
-
-
-def _spelled(terminals: set[str]) -> list[str]:
-    names = (_DESCRIBED.get(name) or _parser().get_terminal(name).pattern.value for name in terminals)
-    return sorted({word for name in names for word in name.split(", ")})
-
-
-class _TooDeep(Exception):
+class Name(Node, frozen=True):
     pass
 
 
-def _convert(tree: Tree[Token] | Token | None, line: Place, depth: int) -> Node:
-    def place(start: int | None, end: int | None) -> Place:
-        return Place(line.source, line.start + (start or 0), line.start + (end or 0))
-
-    if depth < 0:
-        raise _TooDeep
-    if tree is None:
-        return Node("absent", (), place(0, 0))
-    if isinstance(tree, Token):
-        return Node(tree.type, (), place(tree.start_pos, tree.end_pos))
-    items = tuple(_convert(child, line, depth - 1) for child in tree.children)
-    where = place(0, 0) if tree.meta.empty else place(tree.meta.start_pos, tree.meta.end_pos)
-    return Node(str(tree.data), items, where)
+class Keyword(Node, frozen=True):
+    """One that an error may point at. Any other is a plain string, or is left out of the tree."""
 
 
-def _choice(expected: list[str]) -> str:
-    return listed(each if " " in each else f"`{each}`" for each in expected)
+class String(Node, frozen=True):
+    """Text in double quotes."""
 
 
-def _explain(error: UnexpectedInput, text: str, line: Place, diagnostics: Diagnostics) -> None:
-    start, found = len(text), ""
-    if isinstance(error, UnexpectedCharacters):
-        start, found = error.pos_in_stream or 0, error.char
-    elif isinstance(error, UnexpectedToken) and error.token.type != "$END":
-        start, found = error.token.start_pos or 0, str(error.token)
-    expected = _spelled(error.interactive_parser.accepts())
-    cause = f"{found} cannot stand here" if found else "this line ends too soon"
-    near = nearest(found, filter(str.isalpha, expected), 0.7) if found.isalpha() else []
-    first = re.split(r"[^\w-]", text)[0] or text[:1]
-    if found == '"':
-        cause, suggestion = "this quotation mark is never closed", "Close it on the same line."
-    elif text.startswith("property") and re.search(r":\s*never\s", text):
-        suggestion = "Write `always not ...`."
-    elif text.startswith("property") and "fairness" in expected:
-        suggestion = "Write `with weak fairness` or `with strong fairness`."
-    elif text.startswith("known"):
-        suggestion = "Write `known violation of PROPERTY: LOCUTION, ...`."
-    elif near:
-        suggestion = f"Did you mean {near[0]}?"
-    elif found in _SLIPS and "and" in expected:
-        suggestion = _SLIPS[found]
-    elif start == 0 and "protocol" in expected:
-        cause = f"no declaration starts with {first}"
-        suggestion = f"Indent it, if it is a clause. Otherwise start with {listed(expected)}."
-    elif "->" in expected and ":" in expected:
-        start, found, cause = 0, first, f"no clause starts with {first}"
-        verbs = nearest(first, ["add", "remove", "oblige", "release", "set", "met", "assumes", "written"])
-        suggestion = f"Did you mean {verbs[0]}?" if verbs else "A guard has a name, as in `R1: condition`."
-    elif "exists" in expected:
-        suggestion = "Expected a value or a condition."
-    elif "and" in expected:
-        ends = [word for word in expected if word in (",", ")", "]", "}", "then", "else", _DESCRIBED["$END"])]
-        suggestion = f"Expected an operator, or {_choice(ends)}."
-    else:
-        suggestion = f"Expected {_choice(expected)}."
-    place = Place(line.source, line.start + start, line.start + start + len(found))
-    diagnostics.error(place, "syntax", cause, suggestion)
+class Term(Node, frozen=True):
+    """A term in backquotes."""
+
+
+class Number(Node, frozen=True):
+    """An integer, with any sign."""
+
+
+class Duration(Node, frozen=True):
+    pass
+
+
+class Sign(Node, frozen=True):
+    """`+` or `-`, as the value of an enum."""
+
+
+class Range(Node, frozen=True):
+    """`LOW..HIGH`, where either bound may be left out."""
+
+
+class Fingerprint(Node, frozen=True):
+    pass
+
+
+class Comment(Node, frozen=True):
+    """From `#` to the end of the line."""
+
+
+# Types and parameters.
+
+
+class NamedType(Node, frozen=True):
+    """`NAME[ITEM]?`"""
+
+    name: Name
+    item: "Type | None"
+    optional: bool
+
+
+class RangeType(Node, frozen=True):
+    range: Range
+    optional: bool
+
+
+Type: TypeAlias = NamedType | RangeType
+
+
+class Parameter(Node, frozen=True):
+    name: Name
+    type: Type
+    default: "Expression | None"
+
+
+class Parameters(Node, frozen=True):
+    items: tuple[Parameter, ...]
+
+
+# Expressions.
+
+
+class Binder(Node, frozen=True):
+    """`NAME in DOMAIN`"""
+
+    name: Name
+    domain: Name | Range | None
+
+
+class Binders(Node, frozen=True):
+    items: tuple[Binder, ...]
+
+
+class Each(Node, frozen=True):
+    """`for BINDERS: TEST`"""
+
+    binders: Binders
+    test: "Expression"
+
+
+class Condition(Node, frozen=True):
+    """`if TEST`, at the end of a line."""
+
+    test: "Expression"
+
+
+class Arguments(Node, frozen=True):
+    items: tuple["Expression", ...]
+
+
+class NamedArgument(Node, frozen=True):
+    """`NAME = VALUE`. The grammar allows it among any arguments, and only some constructs accept it."""
+
+    name: Name
+    value: "Expression"
+
+
+class Call(Node, frozen=True):
+    name: Name
+    arguments: Arguments
+
+
+class Group(Node, frozen=True):
+    """An expression in parentheses."""
+
+    inner: "Expression"
+
+
+class Not(Node, frozen=True):
+    operand: "Expression"
+
+
+class And(Node, frozen=True):
+    left: "Expression"
+    right: "Expression"
+
+
+class Or(Node, frozen=True):
+    left: "Expression"
+    right: "Expression"
+
+
+class Implies(Node, frozen=True):
+    premise: "Expression"
+    conclusion: "Expression"
+
+
+class Comparison(Node, frozen=True):
+    left: "Expression"
+    operator: Literal["==", "!=", "<", "<=", ">", ">=", "is", "is not", "in", "not in"]
+    right: "Expression"
+
+
+class Matches(Node, frozen=True):
+    subject: "Expression"
+    pattern: "Expression"
+
+
+class Arithmetic(Node, frozen=True):
+    left: "Expression"
+    operator: Literal["+", "-", "*"]
+    right: "Expression"
+
+
+class Otherwise(Node, frozen=True):
+    value: "Expression"
+    fallback: "Expression"
+
+
+class If(Node, frozen=True):
+    test: "Expression"
+    then: "Expression"
+    otherwise: "Expression"
+
+
+class Quantifier(Node, frozen=True):
+    word: Literal["exists", "forall"]
+    binders: Binders
+    body: "Expression"
+
+
+class RowCount(Node, frozen=True):
+    """`at most LIMIT STORE(ARGUMENTS)`"""
+
+    bound: Literal["at most", "at least"]
+    limit: Number | Name
+    store: Name
+    arguments: Arguments
+
+
+class SetLiteral(Node, frozen=True):
+    items: tuple["Expression", ...]
+
+
+class SeqLiteral(Node, frozen=True):
+    items: tuple["Expression", ...]
+
+
+class Comprehension(Node, frozen=True):
+    """`{ITEM for BINDERS: TEST}`"""
+
+    item: "Expression"
+    each: Each
+
+
+class Temporal(Node, frozen=True):
+    word: Literal["always", "sometimes", "eventually"]
+    body: "Expression"
+
+
+class LeadsTo(Node, frozen=True):
+    premise: "Expression"
+    goal: "Expression"
+
+
+Expression: TypeAlias = (
+    Name | Sign | Number | Duration | String | Term | Call | NamedArgument | Group
+    | Not | And | Or | Implies | Quantifier | Comparison | Matches | RowCount
+    | Arithmetic | Otherwise | If | SetLiteral | SeqLiteral | Comprehension | Temporal | LeadsTo
+)  # fmt: skip
+
+
+# Clauses: the indented lines below a locution, an obligation, an extension or a flow.
+
+
+class Guard(Node, frozen=True):
+    """`RULE: TEST else "REASON"`"""
+
+    rule: Name
+    test: Expression
+    reason: String | None
+
+
+class Permission(Node, frozen=True):
+    """`RULE: at any time`"""
+
+    rule: Name
+
+
+class Change(Node, frozen=True):
+    """`add`, `remove`, `oblige` or `release`."""
+
+    verb: Keyword
+    store: Name
+    arguments: Arguments
+    condition: Condition | Each | None
+
+
+class Assign(Node, frozen=True):
+    """`set VARIABLE = VALUE if TEST`"""
+
+    variable: Name
+    value: Expression
+    condition: Condition | None
+
+
+class OpenOrClose(Node, frozen=True):
+    verb: Literal["open", "close"]
+    dialogue: Name
+    arguments: tuple[Expression, ...]
+
+
+class KeepTurn(Node, frozen=True):
+    pass
+
+
+class OutOfTurn(Node, frozen=True):
+    pass
+
+
+class SeenBy(Node, frozen=True):
+    viewers: tuple[Expression, ...]
+
+
+Action: TypeAlias = Guard | Permission | Change | Assign | OpenOrClose | KeepTurn | OutOfTurn | SeenBy
+
+
+class Edge(Node, frozen=True):
+    """`SOURCES -> TARGET ROLE: LOCUTION(PARAMETERS) ACTIONS`"""
+
+    sources: tuple[Name, ...]
+    target: Name
+    role: Name
+    locution: Name
+    parameters: Parameters | None
+    actions: tuple[Action, ...]  # only those on the edge's own line
+
+
+class AtOnce(Node, frozen=True):
+    pass
+
+
+class BeforeTheEnd(Node, frozen=True):
+    pass
+
+
+class By(Node, frozen=True):
+    deadline: Expression
+
+
+class Within(Node, frozen=True):
+    duration: Expression
+
+
+class Timing(Node, frozen=True):
+    """`RULE: DUE if TEST else "REASON"`"""
+
+    rule: Name
+    due: AtOnce | BeforeTheEnd | By | Within
+    condition: Condition | None
+    reason: String | None
+
+
+class Answer(Node, frozen=True):
+    """One of the moves after `met by`."""
+
+    locution: Name
+    arguments: tuple[Expression, ...]
+
+
+class MetBy(Node, frozen=True):
+    answers: tuple[Answer, ...]
+    condition: Condition | None
+
+
+class MayLapse(Node, frozen=True):
+    pass
+
+
+class Assumes(Node, frozen=True):
+    parameter: Name
+    value: Expression
+
+
+class Reads(Node, frozen=True):
+    """`reads PARAMETER from FIELD at "PATH"`"""
+
+    parameter: Name
+    field: Name
+    path: String | None
+
+
+class Written(Node, frozen=True):
+    """`written SUPPORT |- SIGN CLAIM`"""
+
+    support: Name
+    sign: Name | None
+    claim: Name
+
+
+# Declarations: the lines that are not indented.
+
+
+class Block(Node, frozen=True, kw_only=True):
+    """A declaration, with the clauses below it. Its place and its text leave the clauses out."""
+
+    clauses: tuple["Clause", ...] = ()
+
+
+class Ending(Block, frozen=True):
+    """`end NAMES(DETAILS) when TEST`. In a flow it is a clause, and its names are states."""
+
+    word: Literal["end", "stop"]
+    names: tuple[Name, ...]
+    details: tuple[Expression, ...]
+    test: Expression | None
+
+
+class Header(Block, frozen=True):
+    """`protocol NAME extends PARENTS`"""
+
+    name: Name
+    parents: tuple[Name | String, ...]
+
+
+class About(Block, frozen=True):
+    description: String
+
+
+class Wording(Block, frozen=True):
+    """`rule RULE "SENTENCE"`"""
+
+    rule: Name
+    sentence: String
+
+
+class DialogueType(Block, frozen=True):
+    name: Name
+
+
+class Embed(Block, frozen=True):
+    name: Name
+    protocol: Name | String
+
+
+class Takeover(Block, frozen=True):
+    fingerprints: tuple[Fingerprint, ...]
+
+
+class Disclose(Block, frozen=True):
+    secrets: tuple[Name, ...]
+    route: Literal["through", "to"]
+    targets: tuple[Name, ...]
+
+
+class Drop(Block, frozen=True):
+    rules: tuple[Name, ...]
+
+
+class Sort(Block, frozen=True):
+    names: tuple[Name, ...]
+    alias_of: Type | None
+
+
+class Enum(Block, frozen=True):
+    name: Name
+    values: tuple[Name | Sign | String, ...]
+
+
+class Roles(Block, frozen=True):
+    names: tuple[Name, ...]
+
+
+class Turns(Block, frozen=True):
+    roles: tuple[Name, ...]
+
+
+class Store(Block, frozen=True):
+    name: Name
+    columns: Parameters
+    seen_by: SeenBy | None
+
+
+class Fact(Block, frozen=True):
+    name: Name
+    columns: Parameters
+    seen_by: SeenBy | None
+
+
+class Var(Block, frozen=True):
+    name: Name
+    type: Type
+    start: Expression | None
+    seen_by: SeenBy | None
+
+
+class Setting(Block, frozen=True):
+    """`parameter NAME: TYPE = START`, which is a parameter of the whole protocol."""
+
+    name: Name
+    type: Type
+    start: Expression | None
+    seen_by: SeenBy | None
+
+
+class Require(Block, frozen=True):
+    """`require each PART of WHOLE: TEST else "REASON"`"""
+
+    part: Name | None
+    whole: Name | None
+    test: Expression
+    reason: String | None
+
+
+class Host(Block, frozen=True):
+    name: Name
+    parameters: Parameters
+
+
+class Definition(Block, frozen=True):
+    name: Name
+    parameters: Parameters | None
+    result: Type | None
+    body: Expression
+
+
+class Obligation(Block, frozen=True):
+    name: Name
+    columns: Parameters
+
+
+class Locution(Block, frozen=True):
+    name: Name
+    parameters: Parameters | None
+    by: tuple[Name, ...]
+
+
+class Extend(Block, frozen=True):
+    locutions: tuple[Name, ...]
+    parameters: Parameters | None
+
+
+class Flow(Block, frozen=True):
+    """`flow between HUB and OTHER`"""
+
+    hub: Name | None
+    other: Name | None
+
+
+class Fairness(Node, frozen=True):
+    """`STRENGTH fairness of LOCUTIONS`"""
+
+    strength: Name
+    locutions: tuple[Name, ...]
+
+
+class Assumptions(Node, frozen=True):
+    """`with FAIRNESS and FAIRNESS`"""
+
+    items: tuple[Fairness, ...]
+
+
+class Property(Block, frozen=True):
+    name: Name
+    body: Expression
+    assumptions: Assumptions | None
+
+
+class Lemma(Block, frozen=True):
+    name: Name
+    body: Expression
+
+
+class Measure(Block, frozen=True):
+    values: tuple[Expression, ...]
+
+
+class KnownViolation(Block, frozen=True):
+    property: Name
+    locutions: tuple[Name, ...]
+
+
+class Output(Node, frozen=True):
+    """A word alone, `utter LOCUTION` or `do MECHANISM`."""
+
+    word: Name
+    name: Name | None
+
+
+class Mechanism(Block, frozen=True):
+    name: Name
+    parameters: Parameters | None
+    title: String | None
+    outputs: tuple[Output, ...]
+
+
+class Transition(Block, frozen=True):
+    """`transition NAME: SOURCE, SOURCE_OUTPUT -> WHO: TARGET, TARGET_OUTPUT`"""
+
+    name: Name
+    source: Name
+    source_output: Output
+    who: Name | None
+    target: Name
+    target_output: Output | None
+
+
+class StartIn(Block, frozen=True):
+    mechanism: Name
+
+
+class MentalCondition(Block, frozen=True):
+    """`before LOCUTIONS: not FORMULA for OTHERS if TEST`"""
+
+    when: Literal["before", "after"]
+    locutions: tuple[Name, ...]
+    negated: Keyword | None
+    formula: Term
+    others: tuple[Name, ...]
+    condition: Condition | None
+
+
+class Map(Block, frozen=True):
+    """`map LOCUTIONS: VERB(FIRST, SECOND) if TEST`"""
+
+    locutions: tuple[Name, ...]
+    verb: Name
+    first: Expression
+    second: Expression | None
+    condition: Condition | None
+
+
+Clause: TypeAlias = Action | Edge | Timing | MetBy | MayLapse | Assumes | Reads | Written | Ending
+Declaration: TypeAlias = (
+    Header | About | Wording | DialogueType | Embed | Takeover | Disclose | Drop
+    | Sort | Enum | Roles | Turns | Store | Fact | Var | Setting | Require | Host | Definition
+    | Obligation | Locution | Extend | Flow | Ending | Property | Lemma | Measure | KnownViolation
+    | Mechanism | Transition | StartIn | MentalCondition | Map
+)  # fmt: skip
+
+
+class File(Struct, frozen=True):
+    source: Source
+    declarations: tuple[Declaration, ...]
+    comments: tuple[Comment, ...]
+    broken: frozenset[str]  # the names on lines that did not parse
+
+
+N = TypeVar("N", bound=Node)
+
+
+def only(kind: type[N], nodes: Iterable[Node]) -> list[N]:
+    return [node for node in nodes if isinstance(node, kind)]
+
+
+def walk(root: Node) -> Iterator[Node]:
+    """The node and all that are inside it, in the order of the text."""
+    waiting: list[object] = [root]
+    while waiting:
+        part = waiting.pop()
+        if isinstance(part, Node):
+            yield part
+            waiting += reversed(astuple(part))
+        elif isinstance(part, tuple):
+            waiting += reversed(part)
+
+
+def name_and_value(argument: Expression) -> tuple[Expression, Expression]:
+    """Where arguments go by name, `x` alone is short for `x = x`."""
+    if isinstance(argument, NamedArgument):
+        return argument.name, argument.value
+    return argument, argument
+
+
+def uncommented(text: str) -> str:
+    return _QUOTED_OR_COMMENT.sub(r"\1", text) if "#" in text else text
+
+
+def comments(place: Place) -> Iterator[Comment]:
+    for found in _QUOTED_OR_COMMENT.finditer(place.source.text, place.start, place.end):
+        if not found[1]:
+            yield Comment(Place(place.source, found.start(), found.end()))

@@ -7,7 +7,7 @@ from dialogue.core import expressions as x
 from dialogue.core import types as t
 from dialogue.core.expressions import Const, Expr, Op, Operator
 from dialogue.core.types import DURATION, INT, NOTHING, TIME, Type
-from dialogue.language.parsing.syntax import Node
+from dialogue.language.parsing import syntax as s
 from dialogue.language.typechecking.scope import MISTAKE, Scope
 
 if TYPE_CHECKING:
@@ -55,42 +55,27 @@ def kind(value: Expr) -> str:
     return "none" if value == x.NONE else f"of type {widened(value.type)}"
 
 
-def lower(check: "Checker", node: Node, scope: Scope, expected: Type | None) -> Expr:
-    match node.kind, node.items:
-        case "compare", (left, operator, right):
-            return _compare(check, node, left, operator.words, right, scope)
-        case "arithmetic", (left, operator, right):
-            return _arithmetic(check, node, left, operator.text, right, scope)
-        case "if", (test, yes, no):
-            condition, inside = check.condition(test, scope)
-            sides = (yes, inside), (no, scope.assuming(x.negate(condition)))
-            then, otherwise = _pair(check, *sides, expected)
-            types = (_narrowed(then, sides[0][1]), _narrowed(otherwise, sides[1][1]))
-            return x.choose(condition, then, otherwise, _joined(check, node, then, otherwise, *types))
-        case "otherwise", (left, right):
-            value, fallback = _pair(check, (left, scope), (right, scope), expected)
-            type = _joined(check, node, value, fallback, t.present(value.type), _narrowed(fallback, scope))
-            return x.choose(x.given(value), value, fallback, type)
-        case (("set" | "seq"), items):
-            return _literal(check, node, items, scope, t.item_of(expected) if expected else None)
-        case "collect", (element, each):
-            binders, body, inside = check.search(each.items[0], each.items[1], scope)
-            item = _item(check, element, inside, t.item_of(expected) if expected else None)
-            return x.Collect(binders, body, item, t.SetOf(t.present(item.type)))
-        case "at_most", (words, number, name, arguments):
-            return _at_most(check, words, number, Node("call", (name, arguments), node.place), scope)
-        case (("temporal" | "leads"), _):
-            word = node.items[0].text if node.kind == "temporal" else "leads to"
-            hint = "It can only start a property. For `C implies eventually D`, write `C leads to D`."
-            check.error(node, "misplaced", f"`{word}` cannot stand here", hint)
-        case "named", (name, _):
-            check.error(name, "arguments", "arguments go by position here", "Leave the name out.")
-        case _:
-            check.error(node, "limit", f"{node.words} is too long a duration", "Use a shorter one.")
-    return MISTAKE
+def conditional(check: "Checker", node: s.If, scope: Scope, expected: Type | None) -> Expr:
+    condition, if_true = check.condition(node.test, scope)
+    if_false = scope.assuming(x.negate(condition))
+    yes, no = _pair(check, (node.then, if_true), (node.otherwise, if_false), expected)
+    type = _joined(check, node, yes, no, _narrowed(yes, if_true), _narrowed(no, if_false))
+    return x.choose(condition, yes, no, type)
 
 
-def member(check: "Checker", item: Node, collection: Node, scope: Scope) -> Expr:
+def otherwise(check: "Checker", node: s.Otherwise, scope: Scope, expected: Type | None) -> Expr:
+    value, fallback = _pair(check, (node.value, scope), (node.fallback, scope), expected)
+    type = _joined(check, node, value, fallback, t.present(value.type), _narrowed(fallback, scope))
+    return x.choose(x.given(value), value, fallback, type)
+
+
+def comprehension(check: "Checker", node: s.Comprehension, scope: Scope, expected: Type | None) -> Expr:
+    binders, body, inside = check.search(node.each.binders, node.each.test, scope)
+    item = _item(check, node.item, inside, t.item_of(expected) if expected else None)
+    return x.Collect(binders, body, item, t.SetOf(t.present(item.type)))
+
+
+def member(check: "Checker", item: s.Expression, collection: s.Expression, scope: Scope) -> Expr:
     if check.vagueness(collection, scope) > check.vagueness(item, scope):
         value = check.value(item, scope)
         items = check.definite(collection, scope, t.SetOf(t.present(value.type)))
@@ -106,15 +91,16 @@ def member(check: "Checker", item: Node, collection: Node, scope: Scope) -> Expr
     return Op("in", (value, items), t.BOOL)
 
 
-def function(check: "Checker", name: Node, arguments: Node, scope: Scope) -> Expr:
-    if len(arguments.items) == 1:
-        argument = arguments.items[0]
+def function(check: "Checker", call: s.Call, scope: Scope) -> Expr:
+    name = call.name
+    if len(call.arguments.items) == 1:
+        (argument,) = call.arguments.items
         value = check.definite(argument, scope)
         type, item = t.present(value.type), t.item_of(value.type)
         match name.text:
             case _ if type == NOTHING:
                 return MISTAKE
-            case "count" if argument.kind == "call" and argument.items[0].text in check.symbols.stores:
+            case "count" if isinstance(argument, s.Call) and argument.name.text in check.symbols.stores:
                 return _count(value)
             case "atomic" if type == t.TERM:
                 return x.equal(Op("arity", (value,), INT), x.integer(-1))
@@ -132,15 +118,16 @@ def function(check: "Checker", name: Node, arguments: Node, scope: Scope) -> Exp
     return MISTAKE
 
 
-def _at_most(check: "Checker", words: Node, number: Node, call: Node, scope: Scope) -> Expr:
-    if call.items[0].text not in check.symbols.stores:
-        check.symbols.unknown(call.items[0], "store", check.symbols.stores)
+def row_count(check: "Checker", node: s.RowCount, scope: Scope) -> Expr:
+    if node.store.text not in check.symbols.stores:
+        check.symbols.unknown(node.store, "store", check.symbols.stores)
         return MISTAKE
-    limit = x.integer(1) if number.text == "one" else check.typed(number, scope, INT)
-    limit, rows = check.not_none(limit, number, scope), _count(check.value(call, scope))
+    limit = x.integer(1) if node.limit.text == "one" else check.typed(node.limit, scope, INT)
+    limit = check.not_none(limit, node.limit, scope)
+    rows = _count(check.value(s.Call(node.place, node.store, node.arguments), scope))
     if limit == MISTAKE:
         return MISTAKE
-    return x.at_most(rows, limit) if words.text.endswith("most") else x.at_most(limit, rows)
+    return x.at_most(rows, limit) if node.bound == "at most" else x.at_most(limit, rows)
 
 
 def _count(lookup: Expr) -> Expr:
@@ -150,7 +137,10 @@ def _count(lookup: Expr) -> Expr:
 
 
 def _pair(
-    check: "Checker", left: tuple[Node, Scope], right: tuple[Node, Scope], expected: Type | None = None
+    check: "Checker",
+    left: tuple[s.Expression, Scope],
+    right: tuple[s.Expression, Scope],
+    expected: Type | None = None,
 ) -> tuple[Expr, Expr]:
     """Two values that should be alike, the clearer one read first."""
     if check.vagueness(*left) > check.vagueness(*right):
@@ -164,7 +154,7 @@ def _narrowed(value: Expr, scope: Scope) -> Type:
     return value.type if scope.may_be_none(value) else t.present(value.type)
 
 
-def _joined(check: "Checker", node: Node, left: Expr, right: Expr, *types: Type) -> Type:
+def _joined(check: "Checker", node: s.Expression, left: Expr, right: Expr, *types: Type) -> Type:
     if joined := t.join(*(types or (left.type, right.type))):
         return joined
     cause = f"one side is {kind(left)} and the other {kind(right)}"
@@ -172,7 +162,8 @@ def _joined(check: "Checker", node: Node, left: Expr, right: Expr, *types: Type)
     return NOTHING
 
 
-def _compare(check: "Checker", node: Node, left: Node, operator: str, right: Node, scope: Scope) -> Expr:
+def comparison(check: "Checker", node: s.Comparison, scope: Scope) -> Expr:
+    left, operator, right = node.left, node.operator, node.right
     if operator in ("in", "not in"):
         found = member(check, left, right, scope)
         return found if operator == "in" else x.negate(found)
@@ -193,14 +184,15 @@ def _compare(check: "Checker", node: Node, left: Node, operator: str, right: Nod
     return ordered if operator in ("<=", ">=") else x.negate(ordered)
 
 
-def _arithmetic(check: "Checker", node: Node, left: Node, operator: str, right: Node, scope: Scope) -> Expr:
+def arithmetic(check: "Checker", node: s.Arithmetic, scope: Scope) -> Expr:
+    left, operator, right = node.left, node.operator, node.right
     first, second = _pair(check, (left, scope), (right, scope))
     args = check.not_none(first, left, scope), check.not_none(second, right, scope)
     one, other = (t.present(arg.type) for arg in args)
     if NOTHING in (one, other):
         return MISTAKE
     if result := _ARITHMETIC.get((widened(one), operator, widened(other))):
-        return Op(cast(Operator, operator), args, result)
+        return Op(operator, args, result)
     if (combine := _ON_COLLECTIONS.get((type(one), operator))) and (result := t.join(one, other)):
         return Op(combine, args, one if combine == "minus" else result)
     hint = "Add an item as `set + {item}` or `sequence + [item]`." if t.item_of(one) else ""
@@ -209,7 +201,7 @@ def _arithmetic(check: "Checker", node: Node, left: Node, operator: str, right: 
     return MISTAKE
 
 
-def _item(check: "Checker", node: Node, scope: Scope, expected: Type | None) -> Expr:
+def _item(check: "Checker", node: s.Expression, scope: Scope, expected: Type | None) -> Expr:
     item = check.definite(node, scope, expected)
     if t.item_of(item.type):
         check.error(node, "type", "a collection cannot hold another", "Use a store.")
@@ -217,18 +209,19 @@ def _item(check: "Checker", node: Node, scope: Scope, expected: Type | None) -> 
     return item
 
 
-def _literal(
-    check: "Checker", node: Node, items: tuple[Node, ...], scope: Scope, expected: Type | None
-) -> Expr:
+def literal(check: "Checker", node: s.SetLiteral | s.SeqLiteral, scope: Scope, expected: Type | None) -> Expr:
+    items = node.items
+    item_type = t.item_of(expected) if expected else None
     values: list[Expr] = [MISTAKE] * len(items)
     for n in sorted(range(len(items)), key=lambda n: check.vagueness(items[n], scope)):
-        values[n] = _item(check, items[n], scope, expected)
-        expected = expected or values[n].type
+        values[n] = _item(check, items[n], scope, item_type)
+        item_type = item_type or values[n].type
     types: list[Type | None] = [NOTHING, *(t.present(value.type) for value in values)]
     if (held := reduce(lambda one, other: one and other and t.join(one, other), types)) is None:
         check.error(node, "type", "these items are of different types", "Give them all the same type.")
         return MISTAKE
-    type = t.SetOf(held) if node.kind == "set" else t.SeqOf(held)
+    is_set = isinstance(node, s.SetLiteral)
+    type = t.SetOf(held) if is_set else t.SeqOf(held)
     if len(constants := [value.value for value in values if isinstance(value, Const)]) == len(values):
-        return Const(frozenset(constants) if node.kind == "set" else tuple(constants), type)
-    return Op("set" if node.kind == "set" else "seq", tuple(values), type)
+        return Const(frozenset(constants) if is_set else tuple(constants), type)
+    return Op("set" if is_set else "seq", tuple(values), type)

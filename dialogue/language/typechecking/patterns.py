@@ -7,14 +7,14 @@ from dialogue.core.errors import BadValue
 from dialogue.core.expressions import Const, Expr, Op
 from dialogue.core.terms import Term, read_term
 from dialogue.core.types import BOOL, INT, NOTHING, TERM, present
-from dialogue.language.parsing.syntax import Node
+from dialogue.language.parsing import syntax as s
 from dialogue.language.typechecking.scope import MISTAKE, Scope
 
 if TYPE_CHECKING:
     from dialogue.language.typechecking.expressions import Checker
 
 
-def build(check: "Checker", node: Node, scope: Scope) -> Expr:
+def build(check: "Checker", node: s.Term, scope: Scope) -> Expr:
     def lower(term: Term) -> Expr:
         if isinstance(term, tuple):
             parts = tuple(map(lower, term))
@@ -31,9 +31,9 @@ def build(check: "Checker", node: Node, scope: Scope) -> Expr:
     return lower(_read(check, node))
 
 
-def match(check: "Checker", subject: Node, pattern: Node, scope: Scope) -> tuple[Expr, Scope]:
+def match(check: "Checker", subject: s.Expression, pattern: s.Expression, scope: Scope) -> tuple[Expr, Scope]:
     """The test, and the scope in which the pattern's new names stand for parts of the subject."""
-    if pattern.kind != "TERM":
+    if not isinstance(pattern, s.Term):
         check.error(pattern, "type", "a pattern must follow `matches`", "Write, say, `(implies ?p ?q)`.")
         return MISTAKE, scope
     tests: list[Expr] = []
@@ -56,7 +56,7 @@ def match(check: "Checker", subject: Node, pattern: Node, scope: Scope) -> tuple
     return x.all_of(x.given(value), *tests), inside
 
 
-def _read(check: "Checker", node: Node) -> Term:
+def _read(check: "Checker", node: s.Term) -> Term:
     try:
         return read_term(node.text[1:-1])
     except BadValue as error:
@@ -64,7 +64,7 @@ def _read(check: "Checker", node: Node) -> Term:
         return ()
 
 
-def _spliced(check: "Checker", node: Node, name: str, scope: Scope) -> Expr:
+def _spliced(check: "Checker", node: s.Term, name: str, scope: Scope) -> Expr:
     value = check.lookup(node, name, scope, TERM) or MISTAKE
     if present(value.type) not in (TERM, NOTHING) or scope.may_be_none(value):
         cause = f"?{name} is of type {value.type}, and only a Term can be part of a term"

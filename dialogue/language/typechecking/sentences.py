@@ -6,16 +6,17 @@ from dialogue.core import expressions as x
 from dialogue.core.expressions import Expr, Local, Var
 from dialogue.core.protocol import Sentence
 from dialogue.language.diagnostics import Place
-from dialogue.language.parsing.syntax import Node, parse_part
+from dialogue.language.parsing import syntax as s
+from dialogue.language.parsing.parser import parse_part
 from dialogue.language.typechecking.expressions import Checker
 from dialogue.language.typechecking.scope import Scope
 
 
-def written(check: Checker, reason: Node, scope: Scope) -> Sentence:
+def written(check: Checker, reason: s.String, scope: Scope) -> Sentence:
     """The text after `else`, with the expressions in its braces."""
-    where = reason.items[0].place
+    where = reason.place
     parts: list[str | Expr] = []
-    for piece in re.finditer(r"\{([^{}]+)\}|\\(.)|[^{\\]+|\{", reason.items[0].text[1:-1]):
+    for piece in re.finditer(r"\{([^{}]+)\}|\\(.)|[^{\\]+|\{", reason.text[1:-1]):
         if piece[1] is None:
             parts.append(piece[2] or piece[0])
             continue
@@ -36,7 +37,7 @@ def needs(check: Checker, locution: str, text: str, condition: Expr) -> Sentence
     return tuple(parts)
 
 
-def public(check: Checker, node: Node, value: Expr, shown_in: str) -> Expr:
+def public(check: Checker, node: s.Node, value: Expr, shown_in: str) -> Expr:
     """For what any agent may come to see."""
     if hidden := _hidden(check, value):
         cause = f"{hidden[0]} is private, and {shown_in} would give it away"
@@ -44,7 +45,17 @@ def public(check: Checker, node: Node, value: Expr, shown_in: str) -> Expr:
     return pure(check, node, value)
 
 
-def pure(check: Checker, node: Node, value: Expr) -> Expr:
+def pure_condition(
+    check: Checker, node: s.Expression | s.Condition | None, scope: Scope
+) -> tuple[Expr, Scope]:
+    """Like `Checker.condition`, for where the host may not be asked."""
+    condition, inside = check.condition(node, scope)
+    if node:
+        pure(check, node, condition)
+    return condition, inside
+
+
+def pure(check: Checker, node: s.Node, value: Expr) -> Expr:
     if x.asks_host(value):
         check.error(node, "misplaced", "only a guard may ask the host", "Move the question to a guard.")
     return value
