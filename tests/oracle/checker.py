@@ -313,7 +313,10 @@ def validate(world, start, finding, claim=None):
     kind, at = claim.kind if claim else finding.name, finding.loop_start
     if at is not None:
         assert kind in ("terminates", "eventually", "leads to"), "a loop shows nothing here"
-        assert 0 <= at < len(moves) and key(states[at]) == key(states[-1]), "the loop does not close"
+        assert 0 <= at < len(moves), "the loop is empty"
+        closes = key(states[at]) == key(states[-1])
+        assert closes or finding.endless, "the loop does not close"
+        assert not (closes and finding.endless), "the loop closes, but is said to be endless"
     if finding.verdict == "violated" and kind != "every-move-usable":
         telling = moves[-1:] if at is None else moves[at:]
         accepted = world.rules.claims.known.get(finding.name, ())

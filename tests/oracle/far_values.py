@@ -8,7 +8,7 @@ from dialogue.core import expressions as ex
 from dialogue.core import types as t
 from dialogue.core.terms import read_term, write_term
 from tests.oracle.interpreter import kind
-from tests.oracle.worlds import expressions
+from tests.oracle.worlds import expressions, parts
 
 LARGEST_NUMBER = 10**150
 LARGEST_TERM = 80  # atoms and lists, which keeps a term within the referee's limit on nesting
@@ -18,12 +18,6 @@ LATEST = 10**16  # microseconds, which keeps a time within the calendar
 def is_named(type):
     """Whether it is a sort that an instance gives a size. Ids never run out."""
     return isinstance(type, t.Sort) and type != t.MOVE
-
-
-def parts(term):
-    yield term
-    for part in term if isinstance(term, tuple) else ():
-        yield from parts(part)
 
 
 def items(value, type):

@@ -284,4 +284,15 @@ TRAPS = {
         known violation of low: step
         property low: always n < 2
     """,
+    "only a setting that is forbidden gets stuck": """
+        parameter rounds: 0..3
+        fact banned(who: Agent)
+        require rounds >= 1 and at most one banned(_)
+        var n: 0..3
+        locution go
+          room: n < rounds and not banned(speaker)
+          set n = n + 1
+        end done when n == rounds and n > 0
+        property short: always n < 3
+    """,
 }

@@ -13,6 +13,8 @@ from dialogue.verify.instance import Instance
 from dialogue.verify.start import from_referee, from_setting
 from dialogue.verify.vocabulary import Vocabulary
 from tests.oracle.checker import Graph, Question, goes_on, validate
+from tests.oracle.specs import Case
+from tests.oracle.unbounded import Oracle
 from tests.oracle.worlds import MOST_STARTS, TooBig, WideWorld, World, is_endless
 
 LONG = 120  # moves, which no small spec that terminates has in one dialogue
@@ -27,6 +29,7 @@ class Trial:
 
     def __init__(self, case, effort, tally=None):
         self.protocol, self.setting, self.effort = dialogue.loads(case.text), case.settings, effort
+        self.text = case.text
         self.rules, self.tally = self.protocol.rules, Counter() if tally is None else tally
         self.properties = [  # without those that are about agents' mechanisms
             each
@@ -136,6 +139,9 @@ class Trial:
             validate(world, start, finding, claim)
         except AssertionError as error:
             raise AssertionError(f"{error}\n{finding}") from error
+        if finding.endless:
+            assert not self.referee, f"a finite instance has a loop that closes: {finding}"
+            Oracle(Case(self.text, self.setting)).check_trace(finding)
         self.tally["traces"] += 1
 
     def check_instance(self, sizes, ways=("explicit", "symbolic"), **options):
@@ -149,7 +155,7 @@ class Trial:
                 self.check_trace(finding)
                 self.compare(finding, questions[finding.name], exact=not result.bounds)
             if result.bounds:
-                self.check_beyond([each for each in result.properties if overreaches(each, graph)], sizes)
+                self.check_beyond([each for each in result.properties if overreaches(each)], sizes)
             failing = any(each.verdict == "violated" and not each.known for each in result.properties)
             assert (result.exit_code() == 1) == failing
         self.tally["bounded" if result.bounds else "exact"] += 1
@@ -203,10 +209,13 @@ class Trial:
         result = self.verify(**options)
         for finding in result.properties:
             self.check_trace(finding)
+            assert finding.verdict != "holds" or finding.witnessed, f"nobody chose these sizes: {finding}"
             claim = self.claims[finding.name]
             self.tally["any size", claim.kind if claim else finding.name, finding.verdict] += 1
         general = list(filter(overreaches, result.properties))
-        tried = [self.sizes(lambda _, more=more: more) for more in (0, 1, 2)]
+        is_exhaustive = any(each.way != "proof" for each in general)  # then go past what was searched
+        extras = (0, 1, 2, 4) if is_exhaustive else (0, 1, 2)
+        tried = [self.sizes(lambda _, more=more: more) for more in extras]
         for sizes in [each for at, each in enumerate(tried) if each not in tried[:at]]:
             with suppress(TooBig) if sizes != tried[0] else nullcontext():
                 self.check_beyond(general, sizes, unsearched=options.get("way") == "proof")
@@ -225,8 +234,8 @@ class Trial:
                     )
 
 
-def overreaches(finding, graph=None):
-    """Whether it says more than a search of an instance, or a trace, can show."""
-    if finding.name == "terminates" and finding.verdict == "holds":
-        return graph is not None and not graph.closed
-    return finding.verdict == "proved" or (finding.verdict == "violated" and finding.trace is None)
+def overreaches(finding):
+    """Whether it speaks of every dialogue. No bounds are chosen here, so `holds` may not depend on any."""
+    if finding.verdict == "violated":
+        return finding.trace is None
+    return finding.verdict != "unknown" and not finding.witnessed

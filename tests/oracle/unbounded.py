@@ -391,7 +391,10 @@ def variants(move, earlier, position):
         for name, value in kept.items():
             if type(value) is int and random.random() < 0.7:
                 kept[name] = value + stride
-        yield position.some_move(move["locution"]) | kept
+        varied = position.some_move(move["locution"]) | kept
+        if "id" in move and random.random() < 0.5:  # a move that names its own id names the new one
+            varied |= {name: varied["id"] for name, value in move.items() if value == move["id"]}
+        yield varied
 
 
 def rewritten(move, position):

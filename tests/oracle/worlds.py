@@ -25,6 +25,12 @@ def key(state):
     return frozenset(state.variables.items()), frozenset(state.stores.items())
 
 
+def parts(term):
+    yield term
+    for part in term if isinstance(term, tuple) else ():
+        yield from parts(part)
+
+
 def subsets(items):
     if 2 ** len(items) > MOST_STARTS:
         raise TooBig
@@ -97,7 +103,7 @@ class World(Interpreter):
         return Interpreter(self.rules, **self.setting | setting | {"parameters": parameters}).start
 
     def starts(self):
-        """A state for each choice of the open parameters and facts."""
+        """A state for each choice of the open parameters and facts that meets the requirements."""
         given = self.setting.get("parameters", {})
         parameters = {
             name: [plain(value, each.type) for value in self.kept(each.type)]
@@ -112,7 +118,16 @@ class World(Interpreter):
         for values in product(*parameters.values()):
             state = self.begin({"parameters": dict(zip(parameters, values, strict=True))})
             for rows in product(*facts.values()):
-                yield State(state.variables, state.stores | dict(zip(facts, rows, strict=True)))
+                start = State(state.variables, state.stores | dict(zip(facts, rows, strict=True)))
+                if all(self.meets(each, start) for each in self.rules.requirements):
+                    yield start
+
+    def meets(self, requirement, state):
+        if requirement.parts is None:
+            return self.value(requirement.condition, state, {})
+        local, whole = requirement.parts
+        every_part = parts(self.value(whole, state, {}))
+        return all(self.value(requirement.condition, state, {local.name: part}) for part in every_part)
 
     # Conditions
 
