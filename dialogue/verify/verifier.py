@@ -157,8 +157,9 @@ class Verifier:
         patience = self.budget.patience
         return [
             Stage(partial(self._prove_open, instance), 0.3, 2, _SEARCHES),
-            Stage(partial(self._search_unbounded, instance), 0.3, 3 * patience, _DEFAULT),
-            Stage(partial(self._prove_open, instance), 0.8, 14 * patience, _SEARCHES),
+            Stage(partial(self._search_unbounded, instance), 0.3, 1, _DEFAULT),
+            Stage(partial(self._prove_open, instance), 0.6, 20 * patience, _SEARCHES),
+            Stage(partial(self._search_unbounded, instance), 0.8, 3 * patience, _DEFAULT),
         ]
 
     def _stages(self) -> list[Stage]:

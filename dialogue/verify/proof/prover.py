@@ -47,6 +47,7 @@ class Prover:
         self.system = System(self.rules, start, words.actions, self.closed, budget)
         self.logic, self.moves = self.system.logic, self.system.transitions
         self._longest_guess = 1
+        self._termination: Ranking | None = None  # once it is proved of every locution
         if words.required and self.system.impossible():  # anything would follow
             if instance:
                 raise TooLarge("no setting of these sizes meets the requirements")
@@ -68,6 +69,7 @@ class Prover:
         for _ in self._attempts():
             (ranking := self._ranking({move: move.possible for move in self.moves})).run()
             if all(move.name in (excused or ()) for move in ranking.rest):
+                self._termination = None if ranking.rest else ranking
                 return self._said(ranking.in_words())
         return None
 
@@ -77,6 +79,8 @@ class Prover:
     def can_finish(self) -> str | None:
         for _ in self._attempts():
             if self._some_move(self._going, self.moves):
+                if self._termination:  # the moves run out, and can do so only where the dialogue may stop
+                    return self._said(self._termination.assumption())
                 for ranking in filter(self._leads_out, self._strategies()):
                     return self._said(ranking.assumption())
         return None

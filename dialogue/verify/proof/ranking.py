@@ -124,6 +124,11 @@ class Ranking:
         return False
 
     def _lowers(self, measure: Rows | Number, move: Transition, backwards: bool = False) -> Formula:
+        if (measure, backwards) not in move.changes:
+            move.changes[measure, backwards] = self._falls(measure, move, backwards)
+        return move.changes[measure, backwards]
+
+    def _falls(self, measure: Rows | Number, move: Transition, backwards: bool) -> Formula:
         logic = self.logic
         old, new = (move.state, self.system.now) if backwards else (self.system.now, move.state)
         with logic.given(move.terms):

@@ -13,7 +13,8 @@ from dialogue.core.protocol import MOVE_TIME, SPEAKER, Rules, target
 from dialogue.core.types import Type, Value
 from dialogue.verify import requirements
 from dialogue.verify.actions import Action, occurs
-from dialogue.verify.proof.logic import Formula, Logic, Symbolic, Term
+from dialogue.verify.proof.logic import Formula, Logic, Plain, Symbolic, Term
+from dialogue.verify.proof.measures import Measure
 from dialogue.verify.proof.states import Known, State
 from dialogue.verify.start import Start, agents_needed
 
@@ -33,6 +34,7 @@ class Transition:
         self.writes = set(map(target, action.effects))
         self.state = system.now.after(action.effects, self.known)
         self._after: dict[Expr, Formula] = {}
+        self.changes: dict[tuple[Measure, bool], Formula] = {}  # to measures, shared by all rankings
 
     @cached_property
     def possible(self) -> Formula:
@@ -92,6 +94,7 @@ class System:
         self.logic = logic = Logic()
         self.invariants: dict[Expr, Formula] = {}
         self._truths: dict[Expr, Formula] = {}
+        self._rows: dict[tuple[object, ...], tuple[Formula, Sequence[Symbolic]]] = {}
         self._variables: dict[str, Symbolic] = {}
         self.now = State(logic, rules, self._variables.__getitem__, self._holds)
         for name, variable in rules.variables.items():
@@ -145,6 +148,15 @@ class System:
         return self.logic.unknown(f"some {local.name}", local.type)[0]
 
     def _holds(self, name: str, row: Sequence[Symbolic]) -> Formula:
+        """Formulas are slow to build, and the same rows recur. A row is kept so that its ids stay taken."""
+        if not all(isinstance(each, Plain) and each.term is not None for each in row):
+            return self._has_row(name, row)
+        key = name, *((each.none.get_id(), each.term.get_id()) for each in row)
+        if key not in self._rows:
+            self._rows[key] = self._has_row(name, row), row
+        return self._rows[key][0]
+
+    def _has_row(self, name: str, row: Sequence[Symbolic]) -> Formula:
         logic, store = self.logic, self.rules.stores[name]
         if store.kind == "fact" and name in self.start.stores:
             return self._first_holds(name, row)
