@@ -38,8 +38,9 @@ class Vocabulary:
         for each in rules.variables.values():
             given = each.kind == "parameter" and isinstance(start.variables.get(each.name), Const)
             self.types += [each.type] * (not given or isinstance(t.base(each.type), t.Sort))
-        self.types += [each.type for each in nodes if is_universe(each)]
-        self.types += [binder.type for each in properties for binder in each.binders]
+        binders = [binder.type for each in properties for binder in each.binders]
+        self.has_collections = any(map(t.item_of, [*self.types, *binders]))
+        self.types += [each.type for each in nodes if is_universe(each)] + binders
         listed = [*columns, *filter(None, map(t.item_of, self.types))]
         self.lists_integers = any(isinstance(t.present(each), t.Ints) for each in listed)
         self.structured = any(

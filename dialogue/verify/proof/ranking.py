@@ -35,7 +35,8 @@ class Ranking:
         self.floor = -2 * max(map(abs, numbers)) - 2
         self.stages: list[tuple[Measure, list[str]]] = []
         # Each measure is tried again after every stage, but few moves have been narrowed by then.
-        self._keeps: set[tuple[Measure, Transition]] = set()
+        self._never_raises: set[tuple[Measure, Transition]] = set()
+        self._never_lowers: set[tuple[Measure, Transition]] = set()
         self._raises: dict[Measure, tuple[Transition, Formula]] = {}
         self._graphs: dict[tuple[Control, Transition], tuple[Formula, _Edges | None]] = {}
         self.rest = dict.fromkeys(steps, self.logic.true)
@@ -101,26 +102,27 @@ class Ranking:
 
     def _level(self, measure: Rows | Number, writers: list[Transition]) -> dict[Transition, Formula]:
         """If none raises the measure: for those that may lower it, the condition that they do not."""
-        impossible = self.system.impossible
         if self._may_rise(measure, writers):
             return {}
-        falls = {move: self._lowers(measure, move) for move in writers}
-        return {
-            m: self.logic.no(falls[m])
-            for m in writers
-            if not impossible(self.steps[m], self.rest[m], falls[m])
-        }
+        level = {}
+        for move in (each for each in writers if (measure, each) not in self._never_lowers):
+            falls = self._lowers(measure, move)
+            if self.system.impossible(self.steps[move], self.rest[move], falls):
+                self._never_lowers.add((measure, move))
+            else:
+                level[move] = self.logic.no(falls)
+        return level
 
     def _may_rise(self, measure: Rows | Number, writers: list[Transition]) -> bool:
         culprit, condition = self._raises.get(measure, (None, None))
         if culprit in self.rest and self.rest[culprit] is condition:
             return True
-        for move in (each for each in writers if (measure, each) not in self._keeps):
+        for move in (each for each in writers if (measure, each) not in self._never_raises):
             rises = self._lowers(measure, move, backwards=True)
             if not self.system.impossible(self.steps[move], self.rest[move], rises):
                 self._raises[measure] = move, self.rest[move]
                 return True
-            self._keeps.add((measure, move))
+            self._never_raises.add((measure, move))
         return False
 
     def _lowers(self, measure: Rows | Number, move: Transition, backwards: bool = False) -> Formula:

@@ -102,7 +102,7 @@ class UnboundedSearch:
         whom = self._dialogue.read_locals(model, binders, self._whom(question))
         # Collections and open facts have only a few items here, and more might make a dialogue shorter.
         words = self._searcher.vocabulary
-        is_exact = not (any(map(t.item_of, words.types)) or choice.keys() & self._rules.stores.keys())
+        is_exact = not (words.has_collections or choice.keys() & self._rules.stores.keys())
         shortest = is_exact and question.name not in (*self._unsure, "can-finish") and kind != "loops"
         example = Example(kind, choice, moves, None, shortest, whom, kept=self._searcher.kept)
         return self._asked or instance, example
