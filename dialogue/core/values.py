@@ -91,15 +91,20 @@ def plain(value: Value, type: Type) -> Any:
     """The value as JSON data, which `reader(type)` reads back."""
     if value is None or type.__class__ in AS_THEY_ARE:
         return value
+    write = _writer(type)
+    return write(value) if write else value
+
+
+@lru_cache(maxsize=1024)
+def _writer(type: Type) -> Callable[[Value], Any] | None:
     match type:
         case t.Maybe(item):
-            return plain(value, item)
+            return _writer(item)
         case t.SetOf(item):
-            return [plain(each, item) for each in ordered(value)]
+            return lambda items: [plain(each, item) for each in ordered(items)]
         case t.SeqOf(item):
-            return [plain(each, item) for each in value]
-    write = spelling(type).write
-    return write(value) if write else value
+            return lambda items: [plain(each, item) for each in items]
+    return spelling(type).write
 
 
 def json_schema(type: Type) -> dict[str, Any]:
