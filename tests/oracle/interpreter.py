@@ -26,7 +26,7 @@ class State:
 
 
 @dataclass(frozen=True)
-class Step:
+class Judgement:
     """What comes of a move. A refused one has the rule that it breaks, and the state as it was."""
 
     state: State
@@ -255,7 +255,7 @@ class Interpreter:
     def step(self, state, move):
         env = self.arguments(state, move)
         if rule := self.broken_rule(state, move, env):
-            return Step(state, rule)
+            return Judgement(state, rule)
 
         locution = self.rules.locutions[move["locution"]]
         variables = dict(state.variables)
@@ -282,7 +282,7 @@ class Interpreter:
         missed, unchecked = self.deadlines(state, rows["meet"] & before, now)
         if now is None:
             unchecked |= {guard.rule for guard in locution.guards if "time" in ex.free(guard.condition)}
-        return Step(State(variables, stores, opened), None, missed, unchecked)
+        return Judgement(State(variables, stores, opened), None, missed, unchecked)
 
     def deadlines(self, state, met, now):
         """The rules whose deadlines are missed by meeting these rows now, and those that cannot be judged."""
