@@ -109,6 +109,7 @@ class Guard(Struct, frozen=True):
     reason: Sentence
     text: str  # the condition in the spec's words; empty for the guards that every locution has
     owed: tuple[str, Timing] | None = None  # an obligation to meet first; the refusal is in its words
+    is_permission: bool = False  # it always holds, and only names the rule that allows the move at any time
 
 
 class Change(Struct, frozen=True):
@@ -129,6 +130,8 @@ class Assign(Struct, frozen=True):
     value: Expr
     condition: Expr = TRUE
     text: str = ""
+    is_stated: bool = False  # the spec has it as a `set`; the compiler adds others, as for flows and turns
+    condition_text: str = ""  # what follows the `if` at the end of that `set`
 
 
 Effect: TypeAlias = Change | Assign

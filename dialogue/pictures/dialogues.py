@@ -29,12 +29,16 @@ class Dialogue(Struct):
     @property
     def name(self) -> str:
         id = self.steps[0].conversation
-        return self.rules.name + f", conversation {excerpt(id)}" * (id is not None)
+        return self.rules.name if id is None else f"{self.rules.name}, conversation {excerpt(id)}"
 
     @property
     def notes(self) -> list[str]:
-        notes = [f"This is the file's first conversation; {_CHOOSE}."] * self.others
-        return notes + ["Summarised: only the start of the file was read."] * self.cut_short
+        notes = []
+        if self.others:
+            notes.append(f"This is the file's first conversation; {_CHOOSE}.")
+        if self.cut_short:
+            notes.append("Summarised: only the start of the file was read.")
+        return notes
 
 
 class _Enough(Exception):

@@ -38,8 +38,9 @@ def _graph(graph: Graph) -> Iterator[str]:
             yield from (f"s{n} [shape=point, width=0.12, fillcolor=black]", f"s{n} -> n{n}")
     for edge in graph.edges:
         label = _text([f"  {line}  " for line in lines(edge.label)])  # the spaces keep it off the lines
-        style = ", style=dashed" * edge.dashed + f", {_MARK}" * edge.marked
-        yield f"n{edge.source} -> n{edge.target} [label={label}{style}]"
+        style = ", style=dashed" if edge.dashed else ""
+        mark = f", {_MARK}" if edge.marked else ""
+        yield f"n{edge.source} -> n{edge.target} [label={label}{style}{mark}]"
     yield from (f"n{one} -> n{other} [style=invis]" for one, other in graph.stacked())
 
 
@@ -53,7 +54,7 @@ def _sequence(sequence: Sequence) -> Iterator[str]:
     for n, (message, label) in enumerate(zip(sequence.messages, labels, strict=True)):
         source, target, height = message.source, message.target, _LINE * len(label) + 8
         y += 12 + height
-        mark = f", {_MARK}" * message.refused
+        mark = f", {_MARK}" if message.refused else ""
         if source is None:
             x, look = (len(heads) - 1) / 2, 'style="filled,dashed", fillcolor=white'
         elif target is None:

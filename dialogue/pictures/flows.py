@@ -6,6 +6,7 @@ from dialogue.core import expressions as x
 from dialogue.core import flow
 from dialogue.core.names import listed
 from dialogue.core.protocol import BUILT_IN_RULES, Assign, Locution, Rules
+from dialogue.core.types import BOOL, Type
 from dialogue.pictures.model import Edge, Graph, Node, Shape
 
 PHASE = "phase"
@@ -68,9 +69,17 @@ def _any_of(sources: tuple[str, ...], written: flow.Graph) -> str:
 def _detours(rules: Rules, arrow: flow.Arrow, label: str) -> Iterator[Edge]:
     """Where `set phase` overrules the arrow's target."""
     for effect in rules.locutions[arrow.locution].effects:
-        if isinstance(effect, Assign) and effect.variable == PHASE and effect.text.startswith("set"):
-            type = rules.variables[PHASE].type
-            targets = [e.value for e in x.walk(effect.value) if isinstance(e, x.Const) and e.type == type]
-            _, word, condition = effect.text.partition(" if ")
+        if isinstance(effect, Assign) and effect.variable == PHASE and effect.is_stated:
+            text = f"{label} if {effect.condition_text}" if effect.condition_text else label
             for source in (each for each in arrow.sources if _at(effect.condition, each) != x.FALSE):
-                yield from (Edge(source, to, (label + word + condition,), dashed=True) for to in targets)
+                targets = dict.fromkeys(_states_in(_at(effect.value, source), rules.variables[PHASE].type))
+                yield from (Edge(source, target, (text,), dashed=True) for target in targets)
+
+
+def _states_in(value: x.Expr, phase_type: Type) -> Iterator[str]:
+    """The states that an expression may come to. Those that its conditions only test for are left out."""
+    if isinstance(value, x.Const) and value.type == phase_type:
+        yield value.value
+    elif value.type != BOOL:
+        for part in x.children(value):
+            yield from _states_in(part, phase_type)

@@ -34,7 +34,7 @@ def _graph(graph: Graph) -> Iterator[str]:
     for n, node in graph.nodes.items():
         yield f"n{n}" + _SHAPES[node.shape].format(f'"{_text(lines(node.label))}"')
     for edge in graph.edges:
-        label = f'|"{_text(lines(edge.label))}"|' * bool(edge.label)
+        label = f'|"{_text(lines(edge.label))}"|' if edge.label else ""
         yield f"n{edge.source} {'-.->' if edge.dashed else '-->'}{label} n{edge.target}"
     starts = [n for n, node in graph.nodes.items() if node.shape == "start"]
     yield from (f's{n}((" ")) --> n{n}' for n in starts)

@@ -17,7 +17,9 @@ def figure(thing: Referee | Verdict | Finding | Verification) -> Figure:
         case Referee():
             return _referee(thing)
         case Verdict():
-            title = ("accepted" if thing.ok else "refused") + f", but late under {thing.rule}" * thing.late
+            title = "accepted" if thing.ok else "refused"
+            if thing.late:
+                title += f", but late under {thing.rule}"
             if not thing.ok:
                 title += f" under {thing.rule}"
             label = tuple(filter(None, [thing.reason, thing.legal_now])) or ("The move is legal.",)
@@ -33,7 +35,8 @@ def figure(thing: Referee | Verdict | Finding | Verification) -> Figure:
 
 
 def _verdict(finding: Finding) -> str:
-    return f"{finding.name}: {finding.verdict}" + " (known)" * finding.known
+    known = " (known)" if finding.known else ""
+    return f"{finding.name}: {finding.verdict}{known}"
 
 
 def _finding(finding: Finding, title: str, notes: list[str]) -> Figure:

@@ -59,7 +59,7 @@ def _named(locution: Locution, rules: Rules) -> str:
     taken = {each.variable for each in locution.effects if isinstance(each, Assign)}
     roles = [role for role in rules.roles if role in taken]
     by = f"{listed(roles)}: " if 0 < len(roles) < len(rules.roles) else ""
-    permits = (f" ({each.rule}: {each.text})" for each in locution.guards if each.text == "at any time")
+    permits = (f" ({each.rule}: {each.text})" for each in locution.guards if each.is_permission)
     return by + locution.name + "".join(permits)
 
 

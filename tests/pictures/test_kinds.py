@@ -168,3 +168,28 @@ def test_aif_has_aifdbs_fields_and_anchors_each_argument_in_a_transition():
     texts = {(one["text"], other["text"]) for one, other in edges}
     assert {("n", "Default Inference"), ("m", "Default Conflict"), ("Default Conflict", "r")} <= texts
     assert [each["personID"] for each in document["locutions"]] == list("121321")
+
+
+@pytest.mark.parametrize(
+    ("effect", "detours"),
+    [
+        ("set phase = high if n > 1", {"high": "anyone: go if n > 1"}),
+        ("set phase = if n > 1 then high else low", {"high": "anyone: go", "low": "anyone: go"}),
+        (
+            "set phase = (if n > 1 then high else low) if n < 9",
+            dict.fromkeys(["high", "low"], "anyone: go if n < 9"),
+        ),
+        ("set phase = if phase == high then idle else low", {"low": "anyone: go"}),
+    ],
+)
+def test_a_set_phase_is_drawn_to_its_targets_with_its_own_condition(effect, detours):
+    protocol = spec(f"""
+        flow
+          idle -> busy anyone: go(n: Int)
+            {effect}
+          busy -> high anyone: rise
+          high -> low anyone: fall
+          end low
+    """)
+    drawn = arrows(protocol.draw())
+    assert {target: label for (_, target), (label, dashed) in drawn.items() if dashed} == detours

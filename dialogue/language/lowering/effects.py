@@ -28,7 +28,8 @@ def assign(check: Checker, clause: s.Assign, scope: Scope, when: Expr) -> tuple[
     condition = x.all_of(when, condition)
     sentences.pure(check, clause, x.And((condition, value)))
     guards = bounds(check, node, value, variable.type, inside, (), condition, name.text)
-    return [Assign(name.text, value, condition, clause.words)], guards
+    test = clause.condition.test.words if clause.condition else ""
+    return [Assign(name.text, value, condition, clause.words, is_stated=True, condition_text=test)], guards
 
 
 def change(check: Checker, clause: s.Change, scope: Scope, when: Expr) -> tuple[list[Effect], list[Guard]]:

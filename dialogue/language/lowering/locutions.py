@@ -120,7 +120,8 @@ class LocutionBuilder:
                         scope = self._guard(clause, scope, when)
                 case s.Permission():
                     if clause.rule.text not in self.dropped:
-                        self.guards.append(Guard(clause.rule.text, x.TRUE, (), "at any time"))
+                        permission = Guard(clause.rule.text, x.TRUE, (), "at any time", is_permission=True)
+                        self.guards.append(permission)
                 case s.Change() | s.Assign() | s.OpenOrClose():
                     actions.append(clause)
                 case s.KeepTurn() | s.OutOfTurn():
