@@ -53,8 +53,9 @@ def check_keywords(function: Callable[..., object], setting: Mapping[str, object
 class Setting:
     """Checked once, and shared by any number of referees."""
 
-    piecemeal = False  # the caller makes a multicast's utterances one by one
-    # Told of the obligations with deadlines that a move is about to meet (True) or to release (False).
+    # If this is set, the caller makes the utterances of a multicast one by one.
+    piecemeal = False
+    # This is told of the obligations with deadlines that a move is about to meet (True) or release (False).
     settling: Callable[[Any, Store, Iterable[Row], bool], None] | None = None
 
     def __init__(
@@ -68,7 +69,9 @@ class Setting:
         without_hosts: bool = False,
         vetted: bool = False,
     ) -> None:
-        self.program, rules = program, program.rules
+        """With `without_hosts`, predicates may be missing. With `vetted`, requirements are not tested."""
+        self.program = program
+        rules = program.rules
         self.participants = read_participants(participants)
         self.members = frozenset(self.participants or ())
         self.hosts = by_name("host predicate", hosts, rules.hosts)
@@ -111,11 +114,11 @@ class Setting:
         parameters: Mapping[str, Any] | None,
     ) -> None:
         variables = program.rules.variables.values()
-        cast = by_name("role", roles, [each.name for each in variables if each.kind == "role"])
-        given = cast | by_name(
+        holders = by_name("role", roles, [each.name for each in variables if each.kind == "role"])
+        given = holders | by_name(
             "parameter", parameters, [each.name for each in variables if each.kind == "parameter"]
         )
-        require_cast(cast, self.members)
+        require_role_holders(holders, self.members)
         for variable in sorted(variables, key=lambda each: each.kind != "parameter"):
             name = variable.name
             if name in given:
@@ -137,7 +140,7 @@ def require(program: "Program", start: Any, requirement: Requirement) -> None:
             raise DialogueError(f"{program.rules.name}: {wording.say(start, requirement.reason, values)}")
 
 
-def require_cast(roles: Mapping[str, Any], members: Collection[str] | None) -> None:
+def require_role_holders(roles: Mapping[str, Any], members: Collection[str] | None) -> None:
     holders: dict[str, str] = {}
     for name, raw in roles.items():
         if (agent := read(name, raw, t.Maybe(t.AGENT))) is None:

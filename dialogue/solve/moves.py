@@ -41,8 +41,11 @@ class Offer:
         """Whether values are left out that nobody asked to leave out."""
         base = t.base(type)
         lacking = self._instance.is_bounded(base) or (isinstance(base, t.Sort) and base != t.AGENT)
-        names = ["Int" if isinstance(base, t.Ints) else str(base)] * lacking
-        names += ["Seq"] * isinstance(t.present(type), t.SeqOf)
+        names = []
+        if lacking:
+            names.append("Int" if isinstance(base, t.Ints) else str(base))
+        if isinstance(t.present(type), t.SeqOf):
+            names.append("Seq")
         self.limited |= {name: name in self.sizes for name in names}
         return any(name not in self.sizes for name in names)
 

@@ -61,7 +61,8 @@ def solve(
         open_types = listed((name for name, asked in offer.limited.items() if not asked), "and")
         hint = f"but {open_types} may take other values. Fix them with --size to decide that instance"
         return replace(result, explanation=f"With the values tried, {claim}, {hint}.")
-    winner = role if forced else others[0] if len(others) == 1 else "others"
+    opposition = others[0] if len(others) == 1 else "others"
+    winner = role if forced else opposition
     return replace(result, winner=winner, forced=forced, explanation=claim, strategy=strategy)
 
 

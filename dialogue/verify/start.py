@@ -16,7 +16,7 @@ from dialogue.referee import restoring
 from dialogue.referee.presentation.wording import describe
 from dialogue.referee.program import Program
 from dialogue.referee.referee import Referee
-from dialogue.referee.setting import Setting, require, require_cast
+from dialogue.referee.setting import Setting, require, require_role_holders
 from dialogue.referee.state.arguments import by_name, read, read_facts, read_participants
 
 Choice = Mapping[str, Any]
@@ -122,7 +122,7 @@ def as_given(program: Program, setting: Mapping[str, Any]) -> Start:
     """From a user's setting, which must be one that a referee would take, as far as it goes."""
     require_no_hosts(setting)
     start = from_setting(program, **{name: value for name, value in setting.items() if name != "hosts"})
-    require_cast(start.setting(program.rules, {})["roles"], start.participants)
+    require_role_holders(start.setting(program.rules, {})["roles"], start.participants)
     require_allowed(program, start)
     return start
 

@@ -340,3 +340,11 @@ async def unawaited(event):
 def test_a_hosts_mistake_is_named(mistake, cause):
     with pytest.raises(dialogue.DialogueError, match=cause):
         mistake()
+
+
+@pytest.mark.parametrize("start", [Conversation, Conversations().start])
+def test_a_wrong_keyword_is_refused_with_the_near_ones(start):
+    with pytest.raises(TypeError, match=r"argument 'role'; did you mean roles\?"):
+        start("haggle", role={"buyer": "a"})
+    with pytest.raises(TypeError, match=r"argument 'zzz'; it takes protocol, participants, id, .*hosts"):
+        start("haggle", zzz=1)

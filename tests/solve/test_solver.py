@@ -161,3 +161,9 @@ def test_the_referee_catches_a_faulty_strategy(damage, monkeypatch):
 def test_what_stuck_and_require_cannot_mean_is_an_error(text, cause):
     with pytest.raises(dialogue.SpecError, match=cause):
         spec(text)
+
+
+def test_a_missing_outcome_is_named_as_each_caller_would_give_it():
+    with pytest.raises(dialogue.DialogueError, match=r"name one with outcome=\.\.\.: ") as raised:
+        dialogue.load("haggle").solve("buyer")
+    assert "name one with --outcome: " in raised.value.for_command

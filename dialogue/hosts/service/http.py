@@ -104,8 +104,7 @@ def application(
         body = await request.body()
         async with _queue(id):
             verdict = await run_in_threadpool(submit, body)
-        status = 200 if verdict.ok else 403 if verdict.rule == "speaker" else 409
-        return JSONResponse({name: getattr(verdict, name) for name in Judged.model_fields}, status)
+        return JSONResponse({name: getattr(verdict, name) for name in Judged.model_fields}, _status(verdict))
 
     @app.post("/conversations", status_code=201, openapi_extra=_takes(Start))
     def start_a_conversation(
@@ -244,6 +243,12 @@ def _read(body: bytes, shape: type[T]) -> T:
 def _takes(shape: dict[str, Any] | type) -> dict[str, Any]:
     schema = shape if isinstance(shape, dict) else msgspec.json.schema(shape)["$defs"][shape.__name__]
     return {"requestBody": {"required": True, "content": {"application/json": {"schema": schema}}}}
+
+
+def _status(verdict: Verdict) -> int:
+    if verdict.ok:
+        return 200
+    return 403 if verdict.rule == "speaker" else 409
 
 
 def _agent(access: Access) -> str:

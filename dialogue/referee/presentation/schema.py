@@ -88,7 +88,8 @@ def _other_than(texts: Sequence[str]) -> str:
         ).append(text[1:])
     leaving = f"[^{''.join(rests)}]" if rests else r"[\s\S]"
     ways = [leaving + r"[\s\S]*", *(first + _other_than(rest) for first, rest in rests.items())]
-    return f"(?:{'|'.join(ways)})" + "?" * ("" not in texts)
+    pattern = f"(?:{'|'.join(ways)})"
+    return pattern if "" in texts else f"{pattern}?"
 
 
 def _merged(shapes: list[Schema]) -> list[Schema]:

@@ -74,7 +74,9 @@ def _tool(name: str, locution: Locution, moves: list[LegalMove]) -> Schema:
     share = 1 / max(len(fields), 1)
     for each in fields.values():
         _limit_enum(each, each, share)
-    shown = "; ".join(map(str, moves[:_EXAMPLES])) + "; and more" * (len(moves) > _EXAMPLES)
+    shown = "; ".join(map(str, moves[:_EXAMPLES]))
+    if len(moves) > _EXAMPLES:
+        shown += "; and more"
     description = f"Make the move {locution.name}. Legal now, with you as the first argument: {shown}."
     return {
         "name": name,
@@ -121,4 +123,6 @@ def _limit_enum(field: Schema, part: Schema, share: float) -> None:
 def _plain(type: t.Type) -> Schema:
     if item := t.item_of(type):
         return {"type": "array", "items": _plain(item)}
-    return json_schema(t.INT if isinstance(type, t.Ints) else t.TEXT if type == t.JSON else type)
+    if isinstance(type, t.Ints):
+        return json_schema(t.INT)
+    return json_schema(t.TEXT if type == t.JSON else type)

@@ -15,6 +15,7 @@ from dialogue.referee.state.inspection import RefereeState, columns
 from dialogue.referee.state.layout import Opener
 
 _MOVES_SHOWN = 6
+_ITEMS_SHOWN = 20
 _ROWS_IN_ALL = 2_000
 _ROWS_SEARCHED = 30  # of each store, newest first: a refusal costs no more in a long dialogue
 
@@ -24,17 +25,19 @@ def describe(value: Value, type: t.Type) -> str:
     if value is None:
         return "nobody yet" if type == t.AGENT else "none"
     if item := t.item_of(type):
-        items = [
-            describe(each, item) for each in (ordered(value) if isinstance(type, t.SetOf) else value)[:20]
-        ]
-        return ("{%s}" if isinstance(type, t.SetOf) else "[%s]") % ", ".join(
-            items + ["…"] * (len(value) > 20)
-        )
+        is_set = isinstance(type, t.SetOf)
+        items = ordered(value) if is_set else value
+        shown = [describe(each, item) for each in items[:_ITEMS_SHOWN]]
+        if len(items) > _ITEMS_SHOWN:
+            shown.append("…")
+        text = ", ".join(shown)
+        return f"{{{text}}}" if is_set else f"[{text}]"
     if isinstance(type, t.Sort) and type != t.AGENT:
         return quoted(shortened(value))
     if type in (t.TERM, t.JSON, t.TIME):
         return printable(shortened(value if type == t.JSON else plain(value, type)))
-    return shortened(write_value(plain(value, type))) + " s" * (type == t.DURATION)
+    text = shortened(write_value(plain(value, type)))
+    return f"{text} s" if type == t.DURATION else text
 
 
 def describe_row(row: Row, store: Store) -> str:

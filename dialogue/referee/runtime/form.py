@@ -41,12 +41,12 @@ class Form:
             | {p.name: reader(p.local.type if p.required else t.maybe(p.local.type)) for p in each.parameters}
             for name, each in rules.locutions.items()
         }
-        # Field names that need no second look. The generated code tests moves against these sets.
+        # These field names need no tidying. The generated code tests moves against these sets.
         self.known = {
             name: {*ENVELOPE, *(local.name for local in keys.values())} for name, keys in self.keys.items()
         }
         # Optional parameters that may be inside another: a move can lack them and still look tidy.
-        self.buried = {
+        self.nested = {
             name: [
                 (each.name, holder.name)
                 for each in locution.parameters
@@ -67,7 +67,7 @@ class Form:
     def read(self, move: Any) -> tuple[Locution, dict[str, Any]] | None:
         """A well-formed move's locution, and the values that it gives."""
         try:
-            if self.known[move["locution"]].issuperset(move) and not self.buried[move["locution"]]:
+            if self.known[move["locution"]].issuperset(move) and not self.nested[move["locution"]]:
                 return self._values(move)
         except (LookupError, TypeError, BadValue):
             pass
@@ -157,7 +157,7 @@ class Form:
         return tuple(fields[key][0] for key in foreign if key not in assumed)
 
     def is_plain(self, locution: Locution, field: str) -> bool:
-        """Whether a field needs no second look: it has its usual name, or is a note and like no parameter."""
+        """Whether a field needs no tidying: it has its usual name, or is a note unlike any parameter."""
         keys, key = self.keys[locution.name], field_key(field)
         if field in self.known[locution.name]:
             return True

@@ -62,11 +62,10 @@ class LegalMove(dict[str, Any]):
         text = write_move(
             self, self.locution, lambda name, v: v.written(name) if isinstance(v, Hole) else _brief(v)
         )
-        return (
-            f"{text} if {' and '.join(self.provided)} allow{'s' * (len(self.provided) == 1)}"
-            if self.provided
-            else text
-        )
+        if not self.provided:
+            return text
+        verb = "allows" if len(self.provided) == 1 else "allow"
+        return f"{text} if {' and '.join(self.provided)} {verb}"
 
 
 def _brief(value: Any) -> str:
@@ -75,4 +74,6 @@ def _brief(value: Any) -> str:
 
 def _some(values: list[Any], separator: str, write: Callable[[Any], str]) -> str:
     shown = [shortened(write(each)) for each in values[:3]]
-    return separator.join(shown + ["…"] * (len(values) > 3))
+    if len(values) > 3:
+        shown.append("…")
+    return separator.join(shown)

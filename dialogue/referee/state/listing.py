@@ -59,8 +59,10 @@ class Listing:
             for row in _distinct(way.search(state, start, some)):
                 values = start | dict(zip(way.found, row, strict=True))
                 if (fields := self._fields(state, locution, way, values, some)) is not None:
-                    guests = way.holds_agents and state.members
-                    yield LegalMove(fields, locution, ("participants",) * bool(guests) + way.provided)
+                    provided = way.provided
+                    if way.holds_agents and state.members:
+                        provided = ("participants", *provided)
+                    yield LegalMove(fields, locution, provided)
 
     def _fields(
         self, state: RefereeState, locution: Locution, way: _Way, values: dict[str, Any], some: RowFilter
@@ -88,7 +90,10 @@ class Listing:
         if isinstance(type, t.Ints):
             lows = [evaluate(bound, state, values) or 0 for bound in limits.lows]
             highs = [evaluate(bound, state, values) or 0 for bound in limits.highs]
-            keys |= ({"min": max(lows)} if lows else {}) | ({"max": min(highs)} if highs else {})
+            if lows:
+                keys["min"] = max(lows)
+            if highs:
+                keys["max"] = min(highs)
             span = keys["max"] - keys["min"] + 1 if lows and highs else None
             if span is not None and span <= len(excluded):  # only then can every value be excluded
                 choices = range(keys.pop("min"), keys.pop("max") + 1)
@@ -104,13 +109,13 @@ class Listing:
         rules = self.program.rules
         goals, unjudged = [], []
         # Whoever holds a role that sees a thing would not find it hidden.
-        seers = (
+        viewers = (
             each
             for name in hidden
             for each in (rules.stores.get(name) or rules.variables[name]).seen_by or ()
         )
         untrue = {
-            x.equal(each, SPEAKER): x.FALSE for each in seers if knows_speaker and isinstance(each, x.Var)
+            x.equal(each, SPEAKER): x.FALSE for each in viewers if knows_speaker and isinstance(each, x.Var)
         }
         for guard in locution.guards:
             for part in x.conjuncts(x.rewrite(guard.condition, untrue.get) if untrue else guard.condition):
@@ -119,9 +124,9 @@ class Listing:
                 else:
                     goals.append(Goal(part, guard.rule))
         judged = x.free(*(guard.condition for guard in locution.guards))
-        unknown = [SPEAKER] * (not knows_speaker)
+        unknown = [] if knows_speaker else [SPEAKER]
         unknown += [each.local for each in locution.parameters if not each.implicit or each.name in judged]
-        known = [SPEAKER.name] * knows_speaker
+        known = [SPEAKER.name] if knows_speaker else []
         for branch in solve_with_holes(unknown, goals, rules.stores):
             yield self._way(locution, branch, unknown, known, unjudged)
 
@@ -194,7 +199,9 @@ def filled(move: LegalMove, values: Mapping[str, Iterable[Any]]) -> Iterator[Leg
             admitted = dict.fromkeys(
                 reader(hole.type)(raw) for raw in offered if raw is not None and hole.admits(raw)
             )
-            choices[name] = [plain(value, hole.type) for value in admitted] + [None] * ("optional" in hole)
+            choices[name] = [plain(value, hole.type) for value in admitted]
+            if "optional" in hole:
+                choices[name].append(None)
     for chosen in product(*choices.values()):
         fields = move | dict(zip(choices, chosen, strict=True))
         yield LegalMove(
