@@ -101,7 +101,8 @@ def test_whoever_has_the_move_decides_whether_to_stop(mover, forced):
 
 def test_endless_play_stays_the_proponents_loss_when_asked_for_the_opponent():
     game = spec(PLAYERS + MAZE)
-    assert game.solve("opponent", facts={"road": [("0", "0", "proponent")]}).winner == "opponent"
+    facts = {"road": [("0", "0", "proponent")], "goal": []}
+    assert game.solve("opponent", facts=facts).winner == "opponent"
 
 
 def test_values_that_the_loser_lacked_leave_the_winner_unknown():
