@@ -24,13 +24,15 @@ class WrongEncoding(DialogueError):
     """The file is in none of the encodings that it may have."""
 
 
-def read_whole(stream: IO[bytes], limit: int = DATA_SIZE) -> bytes:
+def read_whole(stream: IO[bytes], limit: int | None = None) -> bytes:
+    """The limit is in bytes, and is `DATA_SIZE` unless given."""
+    limit = limit or DATA_SIZE
     if len(data := stream.read(limit + 1)) > limit:
         raise FileTooLong(f"{stream.name}: this may have at most {limit:,} bytes")
     return data
 
 
-def read_bytes(path: FilePath, limit: int = DATA_SIZE, piped: bool = False) -> bytes:
+def read_bytes(path: FilePath, limit: int | None = None, piped: bool = False) -> bytes:
     """If `piped`, the bytes come from standard input, and the path only names them in an error."""
     try:
         with open(0 if piped else path, "rb", closefd=not piped) as file:
