@@ -144,7 +144,7 @@ class _Compiler:
             if spec and (inner := _Compiler(spec, self.diagnostics).compile()):
                 embeddings[name] = Embedding(self.symbols, embed, inner.rules, inner.types)
             else:
-                self.symbols.broken.add("*")  # Any unknown name may be one of the embedded spec's.
+                self.symbols.broken.add(s.ANY_NAME)
         return embeddings
 
     def _endings(self) -> tuple[Ending, ...]:

@@ -83,9 +83,8 @@ class Diagnostics:
         return [self._found[key] for key in sorted(self._found)]
 
     def _add(self, severity: Literal["error", "warning"], place: Place, code: str, *words: str) -> None:
-        if (key := (place.source.name, place.start, code)) in self._found or self._kept[
-            severity
-        ] == DIAGNOSTICS:
+        key = place.source.name, place.start, code
+        if key in self._found or self._kept[severity] == DIAGNOSTICS:
             return
         self._kept[severity] += 1
         text = place.source.text

@@ -133,7 +133,9 @@ class _Writer:
                 "AEA keeps a terminated dialogue, so its earlier messages can still be answered."
             )
         for act in dialogue.termination:
-            outcome = self.acts[act] + "_" * (self.acts[act] in _KEYWORDS)
+            outcome = self.acts[act]
+            if outcome in _KEYWORDS:
+                outcome += "_"
             yield f"{'stop' if dialogue.kept else 'end'} {outcome} when said(_, {self._value(act)})"
 
     def _value(self, act: str) -> str:

@@ -93,7 +93,7 @@ def gather(
                 cause = f"{parent.text} extends this spec in turn"
                 diagnostics.error(parent.place, "cycle", cause, "Move what they share to a third spec.")
             elif found is None:
-                whole.broken.add("*")
+                whole.broken.add(s.ANY_NAME)
             else:
                 parents.append(_key(found))
                 if found not in done:
@@ -112,7 +112,7 @@ def gather(
                 whole.takeovers |= embedded.takeovers
                 embeds[name.text] = embedded.key
             else:
-                whole.broken.add("*")
+                whole.broken.add(s.ANY_NAME)
         key = _key(path)
         whole.files[key] = source
         whole.texts[key] = RuleText(fingerprints.tokens(file.declarations), tuple(parents), embeds)

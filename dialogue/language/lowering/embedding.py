@@ -5,7 +5,7 @@ variable says whether it is open. So nothing that reads the core needs to know o
 """
 
 from collections.abc import Iterator
-from typing import Any, TypeVar
+from typing import TypeVar
 
 from msgspec.structs import replace
 
@@ -24,6 +24,7 @@ from dialogue.core.protocol import (
     Locution,
     Requirement,
     Rules,
+    Store,
     Variable,
 )
 from dialogue.core.renaming import rebuilt, renamed
@@ -66,26 +67,26 @@ class Embedding:
             start = default_value(each.type) if name in unset else each.start
             type = self._types.get(name, each.type)
             variables.append(replace(self._renamed(each), type=type, start=start, kind="var"))
-        derived = {self.name: self.running, f"{self.name}-outcome": outcome}
-        named: tuple[tuple[dict[str, Any], dict[str, Any]], ...] = (
-            (symbols.derived, derived),
-            (symbols.variables, {each.name: each for each in variables}),
-            (symbols.stores, {name: each for name, each in rules.stores.items() if name != IDS}),
-            (symbols.hosts, rules.hosts),
+        self._declare(symbols, symbols.derived, {self.name: self.running, f"{self.name}-outcome": outcome})
+        self._declare(symbols, symbols.variables, {variable.name: variable for variable in variables})
+        self._declare(
+            symbols, symbols.stores, {name: store for name, store in rules.stores.items() if name != IDS}
         )
-        for table, found in named:
-            for name, each in found.items():
-                if symbols.declare(
-                    self.node, "embedded dialogue" if name == self.name else "part of it", name
-                ):
-                    table[name] = each
-                    if getattr(each, "seen_by", None) is not None:
-                        symbols.private.add(name)
+        self._declare(symbols, symbols.hosts, rules.hosts)
         for name, type in types.items():
             if name not in ("Role", "Phase") and symbols.types.setdefault(name, type) != type:
                 cause = f"{inner.name} means another type by {name}"
                 symbols.error(embed, "duplicate", cause, f"Rename this spec's {name}, or leave it out.")
         symbols.used.update(types)
+
+    def _declare(self, symbols: Symbols, table: dict[str, T], entries: dict[str, T]) -> None:
+        """Puts the entries in one of the outer spec's tables, unless their names are taken."""
+        for name, entry in entries.items():
+            what = "embedded dialogue" if name == self.name else "part of it"
+            if symbols.declare(self.node, what, name):
+                table[name] = entry
+                if isinstance(entry, Store | Variable) and entry.seen_by is not None:
+                    symbols.private.add(name)
 
     def node_of(self, locution: str) -> s.Name:
         """A name for one of its locutions, which the outer spec's text does not declare."""
@@ -106,7 +107,7 @@ class Embedding:
         )
 
     def waiting(self, closes: Expr) -> Guard:
-        """For a locution of the outer spec."""
+        """The guard that makes a locution of the outer spec wait, unless it `closes` this dialogue."""
         leaves = x.all_of(closes, self.rules.may_stop)
         reason = f"the {self.name} dialogue " + ("comes first" if closes == x.FALSE else "may not stop here")
         text = f"no {self.name} dialogue is under way"

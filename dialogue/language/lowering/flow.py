@@ -47,7 +47,7 @@ class Flow:
         if reach > EDGES:
             cause = f"a flow may have at most {EDGES:,} edges, with one from each state for `any`"
             symbols.error(blocks[0], "limit", cause, "Keep the position in a variable or a store.")
-            symbols.broken.add("*")
+            symbols.broken.add(s.ANY_NAME)
             lines = lines[:1]
         self.edges = sorted((self._edge(*line) for line in lines), key=lambda edge: edge.from_any)
         self._check_choices()

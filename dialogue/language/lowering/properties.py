@@ -124,7 +124,7 @@ class Properties:
             form, written_goal = "eventually", node.body
             premise = x.TRUE
         goal, _ = self._condition(written_goal, scope)
-        locals = self.check.bound(line.body, binders)
+        locals = self.check.bound_locals(line.body, binders)
         fairness = tuple(map(self._fairness, line.assumptions.items)) if line.assumptions else ()
         premise = x.all_of(*ranges, premise)
         return Property(line.name.text, form, text, goal, premise, locals, fairness, goal=written_goal.words)
@@ -142,10 +142,10 @@ class Properties:
             premise, scope = self._condition(node.premise, scope)
             node = node.conclusion
         broken = x.negate(self._condition(node, scope)[0])
-        locals = check.bound(names, binders) if check.symbols.diagnostics.errors == before else ()
+        locals = check.bound_locals(names, binders) if check.symbols.diagnostics.errors == before else ()
         is_sound = check.symbols.diagnostics.errors == before
         conjuncts = list(self._conjuncts(node, scope)) if is_sound else []
-        failure = check.drawn(names, locals, x.all_of(*ranges, premise or x.TRUE, broken), refute=True)
+        failure = check.searchable(names, locals, x.all_of(*ranges, premise or x.TRUE, broken), refute=True)
         if premise:
             premise = x.all_of(*ranges, premise)
             used = [each for each in locals if each.name in x.free(premise)]

@@ -28,10 +28,12 @@ def lower(
     def written(condition: Expr) -> Expr:
         return x.rewrite(condition, lambda part: meaning if part == STUCK else None)
 
-    return tuple(replace(e, condition=written(e.condition), brief=e.condition) for e in endings), {
-        name: replace(each, guards=tuple(replace(g, condition=written(g.condition)) for g in each.guards))
-        for name, each in locutions.items()
-    }
+    def with_written_guards(locution: Locution) -> Locution:
+        guards = tuple(replace(guard, condition=written(guard.condition)) for guard in locution.guards)
+        return replace(locution, guards=guards)
+
+    endings = tuple(replace(end, condition=written(end.condition), brief=end.condition) for end in endings)
+    return endings, {name: with_written_guards(locution) for name, locution in locutions.items()}
 
 
 def _possible(roles: Roles, locution: Locution) -> Expr | None:

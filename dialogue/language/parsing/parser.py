@@ -28,7 +28,7 @@ def parse(source: Source, diagnostics: Diagnostics) -> s.File:
     if len(lines) > STATEMENTS:
         cause = f"a spec may have at most {STATEMENTS:,} declarations and clauses"
         diagnostics.error(places[-1], "limit", cause, "Keep what varies in facts or parameters.")
-        return s.File(source, (), (), broken=frozenset({"*", "protocol"}))
+        return s.File(source, (), (), broken=frozenset({s.ANY_NAME, "protocol"}))
     blocks: list[tuple[s.Declaration | None, list[s.Clause]]] = []
     broken: set[str] = set()
     for place, is_clause in lines:

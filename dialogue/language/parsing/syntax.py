@@ -619,6 +619,10 @@ Declaration: TypeAlias = (
 )  # fmt: skip
 
 
+# Among the broken names, it says that whole declarations are missing, so that any name may be one of theirs.
+ANY_NAME = "*"
+
+
 class File(Struct, frozen=True):
     source: Source
     declarations: tuple[Declaration, ...]

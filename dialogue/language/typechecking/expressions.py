@@ -54,6 +54,7 @@ class Checker:
         return MISTAKE
 
     def definite(self, node: s.Expression, scope: Scope, expected: Type | None = None) -> Expr:
+        """A value that cannot be none."""
         value = self.value(node, scope, expected)
         return self.not_none(value, node, scope)
 
@@ -84,14 +85,14 @@ class Checker:
         return value, scope.assuming(value)
 
     def value(self, node: s.Expression, scope: Scope, expected: Type | None = None) -> Expr:
-        """Also stops definitions that, written out, would be too large or too deep to compile."""
+        """Lowers any expression. It refuses one whose definitions, written out, are too large or deep."""
         self._steps = self._steps + 1 if self._depth else 0
         self._depth += 1
         try:
             if self._depth > NESTING or self._steps > EXPRESSION_SIZE:
                 raise _TooLarge
             value = self._lower(node, scope, t.present(expected) if expected else None)
-            _measure(value)
+            _require_small(value)
         except (_TooLarge, RecursionError):
             if self._depth > 1:
                 raise
@@ -179,9 +180,9 @@ class Checker:
         condition, inside = self.condition(body, scope)
         if self.symbols.diagnostics.errors > before:
             return (), MISTAKE, inside.naming(dict.fromkeys(binders, MISTAKE))
-        locals = self.bound(names, binders)
+        locals = self.bound_locals(names, binders)
         found = x.all_of(*ranges, x.negate(condition) if refute else condition)
-        return locals, self.drawn(names, locals, found, refute), inside
+        return locals, self.searchable(names, locals, found, refute), inside
 
     def bind(
         self, names: s.Binders, body: s.Expression, scope: Scope
@@ -202,13 +203,14 @@ class Checker:
                 ranges.append(operators.member(self, name, domain, scope.naming(binders)))
         return binders, ranges, scope.naming(binders)
 
-    def bound(self, names: s.Node, binders: dict[str, Binder]) -> tuple[Local, ...]:
+    def bound_locals(self, names: s.Node, binders: dict[str, Binder]) -> tuple[Local, ...]:
         locals = tuple(binder.local for binder in binders.values() if binder.local)
         if len(locals) < len(binders):
             self.error(names, "unused", "a variable here is never used", "Remove it.")
         return locals
 
-    def drawn(self, names: s.Binders, locals: Sequence[Local], found: Expr, refute: bool) -> Expr:
+    def searchable(self, names: s.Binders, locals: Sequence[Local], found: Expr, refute: bool) -> Expr:
+        """Like `from_universe`, but a condition that cannot be searched is an error."""
         if (searchable := self.from_universe(locals, found)) is None:
             form = "forall x: store(x) implies ..." if refute else "x: store(x) and ..."
             cause = f"nothing says where to look for {names.words}"
@@ -405,7 +407,7 @@ class Checker:
             self._expanding.pop()
 
 
-def _measure(expr: Expr) -> None:
+def _require_small(expr: Expr) -> None:
     level, size = [expr], 0
     for _ in range(NESTING):
         size += len(level)

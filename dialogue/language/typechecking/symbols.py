@@ -44,7 +44,8 @@ class Symbols:
         self.diagnostics.error(node.place, code, cause, suggestion)
 
     def unknown(self, name: s.Node, what: str, known: Iterable[str], otherwise: str = "") -> None:
-        if name.text in self.broken or "*" in self.broken:
+        """Says nothing if the name may be declared on a line whose mistake is already reported."""
+        if name.text in self.broken or s.ANY_NAME in self.broken:
             self.diagnostics.errors += 1
         else:
             self.diagnostics.unknown(name.place, what, name.text, known, otherwise)
