@@ -36,6 +36,7 @@ def large(vocabulary: Vocabulary) -> Iterator[Instance]:
     wanted += [(name, least[name] + _GROWTH + n) for n in range(1, _FURTHER + 1) for name in names]
     choices = [{name: size} for name, size in dict.fromkeys(wanted) if size > least[name] + _GROWTH]
     choices += [{name: max(least[name], n + 1) for name in names} for n in numbers if names[1:]]
+    choices += [{name: n + 1} for n in numbers for name in _bounds_on_collections(vocabulary)]
     return (Instance(vocabulary, least | each, asked=False) for each in choices)
 
 
@@ -43,8 +44,25 @@ def _may_grow(name: str, vocabulary: Vocabulary) -> bool:
     return not (name == "Agent" and vocabulary.start.participants)
 
 
+def _offered(vocabulary: Vocabulary) -> list[t.Type]:
+    """The types of the collections that a move may have."""
+    types = (local.type for action in vocabulary.actions for local in action.locals)
+    return [t.present(each) for each in types if t.item_of(each)]
+
+
+def _bounds_on_collections(vocabulary: Vocabulary) -> list[str]:
+    """The bounds that keep a move's sequences, or its sets of terms, small."""
+    names = []
+    for type in _offered(vocabulary):
+        if isinstance(type, t.SeqOf):
+            names.append("Seq")
+        elif t.item_of(type) == t.TERM:
+            names.append("Term")
+    return list(dict.fromkeys(names))
+
+
 def _filling(vocabulary: Vocabulary) -> list[str]:
-    """The sorts of which the state can hold any number; first those that are counted."""
+    """The sorts of which the state or a move can hold any number; first those that are counted."""
     rules, nodes = vocabulary.rules, list(x.walk(*vocabulary.conditions))
     read = x.reads(*vocabulary.conditions)
     counted = [each.type for node in nodes if isinstance(node, x.Count | x.Collect) for each in node.binders]
@@ -53,5 +71,5 @@ def _filling(vocabulary: Vocabulary) -> list[str]:
         each.type for each in rules.variables.values() if each.name in read and t.item_of(each.type)
     ]
     universes = [node.type for node in nodes if is_universe(node)]
-    types = map(t.base, [*counted, *columns, *collections, *universes])
+    types = map(t.base, [*counted, *columns, *collections, *universes, *_offered(vocabulary)])
     return list(dict.fromkeys(str(each) for each in types if each in vocabulary.sorts))

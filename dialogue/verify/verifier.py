@@ -156,7 +156,7 @@ class Verifier:
         """For what the bounds of an instance leave open."""
         patience = self.budget.patience
         return [
-            Stage(partial(self._prove_open, instance), 0.3, 2, _SEARCHES),
+            Stage(partial(self._prove_open, instance), 0.3, 2 * patience, _SEARCHES),
             Stage(partial(self._search_unbounded, instance), 0.3, 1, _DEFAULT),
             Stage(partial(self._prove_open, instance), 0.6, 20 * patience, _SEARCHES),
             Stage(partial(self._search_unbounded, instance), 0.8, 3 * patience, _DEFAULT),
@@ -167,7 +167,7 @@ class Verifier:
         patience = self.budget.patience
         return [
             Stage(partial(self._search_small, 2), 0.2, 4 * patience, _SEARCHES),
-            Stage(self._prove_open, 0.2, 2, _DEFAULT),
+            Stage(self._prove_open, 0.2, 2 * patience, _DEFAULT),
             Stage(self._search_slices, 0.1, 1.5, _SEARCHES),
             Stage(self._search_unbounded, 0.15, 2, _DEFAULT),
             Stage(self._search_small, 0.1, 2, _DEFAULT),

@@ -131,6 +131,13 @@ def test_the_numbers_in_a_spec_are_tried_as_sizes(quorum, way):
     assert (found.verdict, found.sizes, len(found.trace)) == ("violated", {"Agent": quorum}, quorum + 1)
 
 
+@pytest.mark.parametrize("type", ["Set[Agent]", "Seq[Agent]", "Set[Term]"])
+def test_a_move_may_need_a_large_collection(type):
+    text = f"var hit: Bool\nlocution go(items: {type})\n  many: size(items) > 6\n  set hit = true"
+    found = verdict(f"{text}\nproperty p: always not hit", "p", way="explicit", timeout=600)
+    assert (found.verdict, len(found.trace[0]["items"])) == ("violated", 7)
+
+
 def test_a_search_without_a_proof_is_unknown_and_says_how_far_it_got():
     result = spec(QUORUM.format(500)).verify(only="open", way="symbolic")
     assert (result["open"].verdict, result.exit_code()) == ("unknown", 3)

@@ -19,6 +19,9 @@ from tests.helpers import ROOT, example_setting
 # The mutants that nothing catches, as {protocol: {mutant: reason}}.
 SURVIVORS = {}
 
+# Within bounds that are chosen, a search is enough. Otherwise each true property of a mutant waits for z3.
+BOUNDS = {"Int": "0..3", "Time": 2, "Term": 1}
+
 # Guards, effects and timings. `at any time` and `before the end` are left alone, since they only name a rule.
 DROPPED = s.Guard | s.Change | s.Assign | s.KeepTurn | s.OutOfTurn | s.Timing
 NEVER_MET = "is never met"
@@ -74,8 +77,9 @@ def fails_an_example(protocol):
 @cache
 def verdict(protocol, property):
     """With two agents, or one for each role, and one value of every other sort or the examples' own."""
-    sizes = {"Agent": max(2, len(protocol.rules.roles))}
-    found = protocol.verify(sizes=sizes, only=[property], **example_setting(protocol.name))[property]
+    sizes = {"Agent": max(2, len(protocol.rules.roles))} | BOUNDS
+    setting = example_setting(protocol.name)
+    found = protocol.verify(sizes=sizes, only=[property], timeout=600, **setting)[property]
     return found.verdict, found.known
 
 

@@ -66,8 +66,11 @@ class Prover:
 
     def terminates(self, excused: frozenset[str] | None) -> str | None:
         """Each locution, but for those excused, occurs finitely often."""
-        for _ in self._attempts():
-            (ranking := self._ranking({move: move.possible for move in self.moves})).run()
+        ranking = self._ranking({move: move.possible for move in self.moves})
+        for attempt, _ in enumerate(self._attempts()):
+            if attempt:
+                ranking.reconsider()
+            ranking.run()
             if all(move.name in (excused or ()) for move in ranking.rest):
                 self._termination = None if ranking.rest else ranking
                 return self._said(ranking.in_words())

@@ -48,6 +48,12 @@ class Ranking:
             pass
         return not self.rest
 
+    def reconsider(self) -> None:
+        """More invariants are known. What has been shown still stands, and what failed may now work."""
+        self._raises.clear()
+        self._graphs.clear()
+        self.rest = self.narrowed(dict.fromkeys(self.rest, self.logic.true))
+
     def narrowed(self, conditions: dict[Transition, Formula]) -> dict[Transition, Formula]:
         rest = dict(self.rest)
         for move, condition in conditions.items():
