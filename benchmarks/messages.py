@@ -23,7 +23,8 @@ for _ in range(int(sys.argv[2])):
 """
 _READER = """
 import sys
-from dialogue.transcripts.transcript import Reading, Transcript
+from dialogue.transcripts.reading import Reading
+from dialogue.transcripts.transcript import Transcript
 for batch in Transcript(sys.argv[1], None, Reading()).batches():
     pass
 """

@@ -10,12 +10,12 @@ from random import Random
 
 import dialogue
 from dialogue import api, logic
+from dialogue.formats.registry import FORMATS, WRITABLE
 from dialogue.hosts import Conversation
 from dialogue.language.loading import library
-from dialogue.transcripts.convert import WRITABLE, Conversion
+from dialogue.transcripts.convert import Conversion
 from dialogue.transcripts.facts import read_facts
-from dialogue.transcripts.formats import Format
-from dialogue.transcripts.transcript import Reading
+from dialogue.transcripts.reading import Reading
 
 ROOT = Path(__file__).parent.parent
 _DEBATE, _ROOF = ROOT / "protocols/fatio/restaurant.txt", ROOT / "protocols/fipa-contract-net/roof.acl"
@@ -65,9 +65,9 @@ def _block(page: str, name: str) -> str:
     return _files(f"docs/{page}")[0].partition(f" {name}\n")[2].partition("```")[0]
 
 
-def _converted(path: Path, format: Format) -> str:
+def _converted(path: Path, format: str) -> str:
     rules = dialogue.load("fatio").rules if path == _DEBATE else None
-    return "".join(Conversion(path, rules, lambda _: [], Reading()).text(format))
+    return "".join(Conversion(path, rules, lambda _: [], Reading()).text(FORMATS[format]))
 
 
 def _spec(path: Path) -> None:
@@ -81,7 +81,7 @@ def _log(protocol: str) -> Callable[[Path], None]:
         loaded = dialogue.load(protocol)
         loaded.check(path)
         format = WRITABLE[path.stat().st_size % len(WRITABLE)]
-        "".join(Conversion(path, loaded.rules, lambda _: [], Reading()).text(format))
+        "".join(Conversion(path, loaded.rules, lambda _: [], Reading()).text(FORMATS[format]))
 
     return read
 
@@ -104,7 +104,7 @@ def _json(path: Path) -> object:
 
 def _conversations() -> Iterable[Conversation]:
     for name, path in ("fatio", _DEBATE), ("fipa-contract-net", _ROOF):
-        moves = list(map(json.loads, _converted(path, Format.JSONL).splitlines()[:4]))
+        moves = list(map(json.loads, _converted(path, "jsonl").splitlines()[:4]))
         roles = dict.fromkeys(dialogue.load(name).rules.roles, moves[0]["speaker"])
         conversation = Conversation(name, id="c", clock=lambda: 0, roles=roles)
         for move in moves:
@@ -142,11 +142,11 @@ TARGETS = {
     ),
     "paper": Target(_log("fatio"), lambda: _files("protocols/fatio/*.txt")),
     "records": Target(
-        _log("fatio"), lambda: (_converted(_DEBATE, Format(each)) for each in ("jsonl", "json", "csv", "tsv"))
+        _log("fatio"), lambda: (_converted(_DEBATE, each) for each in ("jsonl", "json", "csv", "tsv"))
     ),
     "acl": Target(_log("fipa-contract-net"), lambda: _files("protocols/fipa-contract-net/*.acl")),
     "kqml": Target(_log("kqml-ask"), lambda: _files("protocols/kqml-ask/*.kqml")),
-    "xml": Target(_log("fipa-contract-net"), lambda: [_converted(_ROOF, Format.ACL_XML)]),
+    "xml": Target(_log("fipa-contract-net"), lambda: [_converted(_ROOF, "acl-xml")]),
     "times": Target(
         lambda path: dialogue.load("fipa-contract-net").check(_ROOF, times=[path]),
         lambda: ["n\ttime\n1\t2024-01-01T10:00:00Z\n2\t1700000000\n", "1, 2024-01-01 10:00:00.5+02:00\n"],

@@ -6,7 +6,7 @@ from pathlib import Path
 from textwrap import dedent
 
 import dialogue
-from dialogue.transcripts.expectations import stated
+from dialogue.checking.expectations import stated
 
 ROOT = Path(__file__).parent.parent
 RESTAURANT = ROOT / "protocols" / "fatio" / "restaurant.txt"

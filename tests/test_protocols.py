@@ -1,9 +1,10 @@
 import pytest
 
 import dialogue
+from dialogue.checking import expectations
 from dialogue.language.loading.outline import outlines
-from dialogue.transcripts import expectations
-from dialogue.transcripts.transcript import Reading, Transcript
+from dialogue.transcripts.reading import Reading
+from dialogue.transcripts.transcript import Transcript
 from tests.helpers import RESTAURANT, ROOT, play
 
 

@@ -10,8 +10,7 @@ from benchmarks.sweep.cases import Case, Job
 from benchmarks.sweep.inputs import LONG, SHORT, Inputs, aea_spec, chain_framework, chain_spec
 from benchmarks.sweep.reasoning import conjunction
 from benchmarks.timing import BARE_LOOP, COMMAND
-from dialogue.transcripts.convert import WRITABLE
-from dialogue.transcripts.formats import Format
+from dialogue.formats.registry import FORMATS, WRITABLE
 
 _MOVES = 3000
 
@@ -47,8 +46,8 @@ def cases(inputs: Inputs) -> Iterator[Case]:
             json.dumps({"worlds": [f"w{n}" for n in range(size)], "atoms": {"p": ["w0"]}}), "json"
         )
 
-    log, two = partial(files.log, inputs, Format.JSONL, SHORT), ["--size", "Agent=2"]
-    for format in Format:
+    log, two = partial(files.log, inputs, "jsonl", SHORT), ["--size", "Agent=2"]
+    for format in FORMATS:
         yield case(
             "check",
             format,

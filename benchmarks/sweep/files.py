@@ -13,9 +13,10 @@ from benchmarks.sweep.cases import Case, Job
 from benchmarks.sweep.inputs import CROWD, LONG, SHAPES, SHORT, Inputs
 from benchmarks.workloads import Move
 from dialogue import messages
+from dialogue.formats.format import Target
+from dialogue.formats.registry import FORMATS, WRITABLE
 from dialogue.messages import writer
-from dialogue.transcripts.convert import WRITABLE, written
-from dialogue.transcripts.formats import Format
+from dialogue.transcripts.convert import written
 
 
 def _stanza(move: Move) -> str:
@@ -38,37 +39,37 @@ def _received(move: Move) -> str:
     return f'<R T="00:00:01" S="{move["speaker"]}">\n{writer.kqml(move)}</R>\n'
 
 
-_ONLY_READ = {Format.SPADE: _stanza, Format.TRIPS: _received}
+_ONLY_READ = {"spade": _stanza, "trips": _received}
 
 
-def _text(moves: list[Move], format: Format) -> str:
+def _text(moves: list[Move], format: str) -> str:
     if format in WRITABLE:
-        return "".join(written(moves, format, dialogue.load("fatio").rules.locutions.get))
+        return "".join(written(moves, FORMATS[format], Target(dialogue.load("fatio").rules.locutions.get)))
     return "".join(map(_ONLY_READ[format], moves))
 
 
 @cache
-def log(inputs: Inputs, format: Format, shape: str, size: int) -> Path:
+def log(inputs: Inputs, format: str, shape: str, size: int) -> Path:
     return inputs.file(_text(inputs.moves(shape, size), format), format)
 
 
-def _floor(inputs: Inputs, format: Format, shape: str, size: int) -> Job:
+def _floor(inputs: Inputs, format: str, shape: str, size: int) -> Job:
     """The standard library's reader of the format; where it has none, `json.loads` of the same moves."""
     text = log(inputs, format, shape, size).read_text(encoding="utf-8")
-    if format in (Format.CSV, Format.TSV):
-        return lambda: all(csv.DictReader(text.splitlines(), delimiter="," if format == Format.CSV else "\t"))
-    if format in (Format.ACL_XML, Format.SPADE):
+    if format in ("csv", "tsv"):
+        return lambda: all(csv.DictReader(text.splitlines(), delimiter="," if format == "csv" else "\t"))
+    if format in ("acl-xml", "spade"):
         return partial(ElementTree.fromstring, f"<log>{text}</log>")
-    return partial(json.loads, text) if format == Format.JSON else inputs.decoding(shape)(size)
+    return partial(json.loads, text) if format == "json" else inputs.decoding(shape)(size)
 
 
 def cases(inputs: Inputs) -> Iterator[Case]:
     fatio = dialogue.load("fatio")
 
-    def reading(call: Callable[[Path], object], format: Format, shape: str, size: int) -> Job:
+    def reading(call: Callable[[Path], object], format: str, shape: str, size: int) -> Job:
         return partial(call, log(inputs, format, shape, size))
 
-    for format in Format:
+    for format in FORMATS:
         for shape in SHAPES:
             job, floor = partial(reading, fatio.check, format, shape), partial(_floor, inputs, format, shape)
             yield Case("Protocol.check", f"{format}, {shape}", job, 200, floor)
@@ -81,7 +82,7 @@ def cases(inputs: Inputs) -> Iterator[Case]:
         ("Protocol.aif", "jsonl", fatio.aif),
     ):
         for shape in LONG, CROWD:
-            job = partial(reading, call, Format.JSONL, shape)
+            job = partial(reading, call, "jsonl", shape)
             yield Case(what, f"{how}, {shape}", job, 100, inputs.decoding(shape))
 
     def routing(size: int) -> Job:

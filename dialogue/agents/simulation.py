@@ -17,6 +17,7 @@ from dialogue.core import expressions as x
 from dialogue.core import types as t
 from dialogue.core.errors import DialogueError
 from dialogue.core.expressions import Expr
+from dialogue.core.options import option
 from dialogue.core.protocol import MOVE_TIME, Guard, Locution, Rules
 from dialogue.core.types import Row
 from dialogue.referee.program import Program
@@ -60,7 +61,7 @@ class Simulation:
         if runs < 1 or length < 1 or not 0 <= plant <= 1:
             raise DialogueError("runs and length are at least 1, and plant is a share from 0 to 1")
         if agents and not rules.machine:
-            raise DialogueError(f"{rules.name} declares no mechanisms, so leave out --agents")
+            raise DialogueError(f"{rules.name} declares no mechanisms, so leave out {option('agents')}")
         self.program, self.runs, self.length, self.plant, self.agents = program, runs, length, plant, agents
         self.random = Random(seed)
         self._planting = Random(f"plant {seed}")  # apart, so that planting leaves the legal moves the same

@@ -1,119 +1,219 @@
-"""Sets up the checking of logs: under which protocols, with whose minds, and to what page."""
+"""Sets up a check from its options: under which protocols, with whose minds, where, and to what page."""
 
-from collections.abc import Iterable, Mapping, Sequence
+from collections.abc import Callable, Iterable, Mapping, Sequence
+from functools import partial
 from os import PathLike
 from pathlib import Path
-from typing import TYPE_CHECKING, Any
+from typing import TYPE_CHECKING, Any, Unpack
 
+from dialogue.api.options import CheckOptions
 from dialogue.api.protocol import Protocol, load
-from dialogue.core.errors import DialogueError
+from dialogue.checking.check import Check, Cluster, require_readable
+from dialogue.checking.findings import Finding, Insincere, Report
+from dialogue.checking.observer import JudgedMove, Observer
+from dialogue.checking.router import Library
+from dialogue.core.errors import DialogueError, extra
 from dialogue.core.files import read_json
 from dialogue.core.names import fold, nearest
 from dialogue.core.notation import excerpt
+from dialogue.core.options import option
 from dialogue.language.loading import library
-from dialogue.referee.setting import Setting
+from dialogue.referee.setting import Setting, SettingArguments, check_keywords
 from dialogue.referee.state.arguments import read_participants
-from dialogue.report.files import require_own_file
-from dialogue.transcripts.audit import Audit, Paths
-from dialogue.transcripts.findings import Report
+from dialogue.report.files import Inputs, require_own_file
 from dialogue.transcripts.mapping import Translation
-from dialogue.transcripts.router import Library
-from dialogue.transcripts.sincerity import Listener
-from dialogue.transcripts.transcript import Reading
+from dialogue.transcripts.reading import Reading
+from dialogue.transcripts.transcript import FileOrMoves
 
 if TYPE_CHECKING:
-    from dialogue.minds import Minds
-
-    Minded = Minds | str | PathLike[str] | None
+    from dialogue.report.html.checks import CheckPage
 
 
-def check(*files: str | PathLike[str], protocols: Iterable[Protocol] = (), **options: Any) -> Report:
-    """What `dialogue check auto` finds. A message may name one of `protocols`, or a bundled one.
-
-    The options are those of `Protocol.check`.
-    """
-    return run(list(protocols), True, files, **options)
-
-
-def run(
-    specs: list[Protocol],
-    auto: bool,
-    files: Sequence[str | PathLike[str]],
-    translation: Translation | None = None,
-    encoding: str | None = None,
-    join: bool = False,
-    times: Paths = (),
-    minds: "Minded" = None,
-    ask: Iterable[str] = (),
-    jobs: int | None = 1,
-    html: str | PathLike[str] | None = None,
-    participants: Iterable[str] | None = None,
-    time_format: str | None = None,
-    **setting: Any,
+def check(
+    *transcripts: FileOrMoves, protocols: Iterable[Protocol] = (), **options: Unpack[CheckOptions]
 ) -> Report:
-    agents = read_participants(participants)
-    reading = Reading(None, encoding, translation or Translation(), None, time_format)
-    given = setting | {"participants": agents}
-    audit = Audit(under(specs, auto, given), reading, join, listener(minds, ask, agents))
-    audit.jobs = jobs
-    if html is None:
-        return audit.run(files, times)
-    from dialogue.report.html.checks import Checked
+    """What `dialogue check auto` finds. A message may name one of `protocols`, or a bundled one."""
+    check_keywords(check, options, CheckOptions)
+    return Checking(list(protocols), transcripts, options).run()
 
-    times, read = list(times), [file for each in specs for file in each.files]
-    require_own_file(
-        Path(html), "html", [*files, *times, *read, minds if isinstance(minds, str | PathLike) else None]
+
+class Checking:
+    """Given one protocol, it judges everything by that. Given a list, each conversation names its own.
+
+    `inputs` are further files that the page must not replace.
+    """
+
+    def __init__(
+        self,
+        protocols: Protocol | list[Protocol],
+        transcripts: Sequence[FileOrMoves],
+        options: CheckOptions,
+        inputs: Inputs = (),
+    ) -> None:
+        self._options = options
+        setting = SettingArguments(
+            participants=read_participants(options.get("participants")),
+            roles=options.get("roles"),
+            parameters=options.get("parameters"),
+            facts=options.get("facts"),
+            hosts=options.get("hosts"),
+        )
+        reading = Reading(
+            format=options.get("format"),
+            encoding=options.get("encoding"),
+            translation=options.get("translation") or Translation(),
+            dialect=options.get("dialect"),
+            time_format=options.get("time_format"),
+        )
+        given_times = options.get("times", ())
+        times = [given_times] if isinstance(given_times, str | PathLike) else list(given_times)
+        judged_by = under(protocols, setting)
+        self._page = _page(protocols, options, [*transcripts, *times, *inputs])
+        observers = [_minds(protocols, options, setting), self._page, *_callbacks(options)]
+        self.check = Check(
+            judged_by,
+            transcripts,
+            reading,
+            times=times,
+            join=options.get("join", False),
+            observers=[each for each in observers if each],
+            jobs=options.get("jobs", 1),
+            cluster=_cluster(options.get("scheduler"), protocols, setting),
+        )
+
+    def run(self) -> Report:
+        report = self.judge(keep=not self._options.get("on_finding"))
+        self.write_page(report)
+        return require_readable(report)
+
+    def judge(self, keep: bool) -> Report:
+        """The report lists the findings only if it is to `keep` them."""
+        kept: list[Finding] = []
+        on_finding = self._options.get("on_finding")
+        for finding in self.check.findings():
+            if on_finding:
+                on_finding(finding)
+            if keep:
+                kept.append(finding)
+        report = self.check.report(kept)
+        report.allow_unfinished = self._options.get("allow_unfinished", False)
+        return report
+
+    def write_page(self, report: Report) -> None:
+        if self._page and report.moves and (path := self._options.get("html")):
+            self._page.write(path, report)
+
+
+def under(protocols: Protocol | list[Protocol], setting: SettingArguments) -> Setting | Library:
+    """What a check judges by: the one protocol; or any of these and of the bundled ones."""
+    if isinstance(protocols, Protocol):
+        return Setting(protocols.program, **setting, without_hosts=True)
+    return partial(_find, {fold(each.name): each for each in protocols}, setting)
+
+
+def _find(offered: Mapping[str, Protocol], setting: SettingArguments, name: str) -> Setting:
+    """Each protocol takes those roles, parameters, facts and hosts that it has. A log cannot name a file."""
+    if name not in offered and name not in library.bundled():
+        near = nearest(name, [*offered, *library.bundled()], 0.8)
+        hint = f"is it {near[0]}?" if near else f"give its spec with {option('protocol', 'FILE')}"
+        raise DialogueError(f"there is no protocol {excerpt(name)}; {hint}")
+    protocol = offered.get(name) or load(name)
+    rules = protocol.rules
+    own = set(map(fold, [*rules.variables, *rules.stores, *rules.hosts]))
+
+    def taken(given: Mapping[str, Any] | None) -> dict[str, Any] | None:
+        return {key: value for key, value in (given or {}).items() if fold(key) in own} or None
+
+    parts = map(
+        taken, (setting.get("roles"), setting.get("parameters"), setting.get("facts"), setting.get("hosts"))
     )
-    page, report = Checked(audit), audit.run(files, times)
-    page.write(html)
-    return report
-
-
-def under(protocols: list[Protocol], auto: bool, given: Mapping[str, Any]) -> Setting | Library:
-    """What an Audit judges by: the one protocol; or with `auto`, any of these or of the bundled ones."""
-    return (
-        _settings(protocols, **given) if auto else Setting(protocols[0].program, **given, without_hosts=True)
+    roles, parameters, facts, hosts = parts
+    return Setting(
+        protocol.program, setting.get("participants"), roles, parameters, facts, hosts, without_hosts=True
     )
 
 
-def listener(minds: "Minded", ask: Iterable[str], participants: Iterable[str] | None) -> Listener | None:
+def _minds(
+    protocols: Protocol | list[Protocol], options: CheckOptions, setting: SettingArguments
+) -> Observer | None:
     """Questions without minds are about what was said alone, so the agents start with empty ones."""
+    minds, ask = options.get("minds"), options.get("ask", ())
     questions = [ask] if isinstance(ask, str) else list(ask)
     if minds is None and not questions:
         return None
+    from dialogue.checking.sincerity import MindsObserver
     from dialogue.minds import Minds
 
-    if minds is None:
-        if not (agents := read_participants(participants)):
-            raise DialogueError("to ask what follows, name the agents with --participants, or give --minds")
-        return Listener(Minds(dict.fromkeys(agents, ())), questions, judges=False)
-    if isinstance(minds, Minds):
-        return Listener(minds, questions)
-    data = read_json(Path(minds))
-    try:
-        start = Minds.of(data)
-    except DialogueError as error:
-        raise DialogueError(f"{minds}: {error}") from None
-    return Listener(start, questions)
+    if isinstance(minds, str | PathLike):
+        data = read_json(Path(minds))
+        try:
+            minds = Minds.of(data)
+        except DialogueError as error:
+            raise DialogueError(f"{minds}: {error}") from None
+    if minds is not None:
+        observer = MindsObserver(minds, questions)
+    elif agents := setting.get("participants"):
+        observer = MindsObserver(Minds(dict.fromkeys(agents, ())), questions, judges=False)
+    else:
+        raise DialogueError(
+            f"to ask what follows, name the agents with {option('participants')}, or give {option('minds')}"
+        )
+    if isinstance(protocols, Protocol) and not protocols.rules.attitudes:
+        raise DialogueError(f"{protocols.name} says nothing of minds: it has no `before` or `after`")
+    return observer
 
 
-def _settings(
-    offered: Iterable[Protocol], participants: Iterable[str] | None = None, **given: Any
-) -> Library:
-    """Each protocol takes those roles, parameters, facts and hosts that it has. A log cannot name a file."""
-    named, members = {fold(each.name): each for each in offered}, read_participants(participants)
+def _page(
+    protocols: Protocol | list[Protocol], options: CheckOptions, inputs: Iterable[object]
+) -> "CheckPage | None":
+    if (path := options.get("html")) is None:
+        return None
+    from dialogue.report.html.checks import CheckPage
 
-    def find(name: str) -> Setting:
-        if name not in named and name not in library.bundled():
-            near = nearest(name, [*named, *library.bundled()], 0.8)
-            hint = f"is it {near[0]}?" if near else "give its spec with --protocol FILE"
-            raise DialogueError(f"there is no protocol {excerpt(name)}; {hint}")
-        protocol = named.get(name) or load(name)
-        rules = protocol.rules
-        own = set(map(fold, [*rules.variables, *rules.stores, *rules.hosts]))
-        taken: dict[str, Any] = {
-            kind: {k: v for k, v in each.items() if fold(k) in own} for kind, each in given.items() if each
-        }
-        return Setting(protocol.program, members, **taken, without_hosts=True)
+    specs = [file for each in _listed(protocols) for file in each.files]
+    files = [each for each in (*inputs, *specs, options.get("minds")) if isinstance(each, str | PathLike)]
+    require_own_file(Path(path), "html", files)
+    return CheckPage()
 
-    return find
+
+def _cluster(
+    scheduler: str | None, protocols: Protocol | list[Protocol], setting: SettingArguments
+) -> Cluster | None:
+    if not scheduler:
+        return None
+    with extra("dask"):
+        from dialogue.api.cluster import Recipe, on_cluster
+    specs = [tuple(each.sources) for each in _listed(protocols)]
+    return partial(on_cluster, scheduler, Recipe(specs, not isinstance(protocols, Protocol), setting))
+
+
+def _listed(protocols: Protocol | list[Protocol]) -> list[Protocol]:
+    return [protocols] if isinstance(protocols, Protocol) else protocols
+
+
+def _callbacks(options: CheckOptions) -> Iterable[Observer]:
+    if on_move := options.get("on_move"):
+        yield _MoveCallback(on_move)
+    if progress := options.get("progress"):
+        yield _ProgressCallback(progress)
+
+
+class _MoveCallback(Observer):
+    sees_each_move = True
+
+    def __init__(self, call: Callable[[JudgedMove], object]) -> None:
+        self._call = call
+
+    def after_move(self, judged: JudgedMove) -> Iterable[Insincere]:
+        self._call(judged)
+        return ()
+
+
+class _ProgressCallback(Observer):
+    sees_whole_log = False
+
+    def __init__(self, call: Callable[[int], object]) -> None:
+        self._call = call
+
+    def after_reading(self, bytes_read: int) -> None:
+        self._call(bytes_read)

@@ -4,8 +4,10 @@ from collections.abc import Callable, Iterable, Mapping
 from functools import cached_property, lru_cache
 from os import PathLike
 from pathlib import Path
-from typing import TYPE_CHECKING, Any
+from typing import TYPE_CHECKING, Any, Unpack
 
+from dialogue.api.options import CheckOptions, PlayOptions
+from dialogue.checking.findings import Report
 from dialogue.core.budget import Budget
 from dialogue.core.errors import DialogueError, extra
 from dialogue.language import compiler
@@ -14,21 +16,19 @@ from dialogue.language.loading import library
 from dialogue.referee import restoring
 from dialogue.referee.program import Program
 from dialogue.referee.referee import Referee
-from dialogue.referee.setting import Predicate, Setting
+from dialogue.referee.setting import Predicate, Setting, SettingArguments, SettingKeywords, check_keywords
 from dialogue.referee.state.arguments import read_participants
 from dialogue.referee.verdict import Verdict
 from dialogue.report.files import require_own_file
 from dialogue.solve.results import Solution
-from dialogue.transcripts.findings import Report
-from dialogue.transcripts.mapping import Translation
-from dialogue.transcripts.transcript import Reading
+from dialogue.transcripts.reading import Reading
+from dialogue.transcripts.transcript import FileOrMoves
 from dialogue.verify.compare.results import Comparison
 from dialogue.verify.results import Finding, Verification
 
 if TYPE_CHECKING:
     from dialogue.agents.runtime import Player, Run, Runtime, Step
     from dialogue.agents.simulation import Simulation
-    from dialogue.api.checking import Minded
     from dialogue.minds import Minds
     from dialogue.pictures.picture import Picture
     from dialogue.verify.start import Start
@@ -77,38 +77,12 @@ class Protocol:
             self._versions[fingerprint] = None if compiled is None else Protocol(compiled)
         return self._versions[fingerprint]
 
-    def check(
-        self,
-        *files: str | PathLike[str],
-        translation: Translation | None = None,
-        encoding: str | None = None,
-        join: bool = False,
-        times: Iterable[str | PathLike[str]] = (),
-        minds: "Minded" = None,
-        ask: Iterable[str] = (),
-        jobs: int | None = 1,
-        html: str | PathLike[str] | None = None,
-        time_format: str | None = None,
-        **setting: Any,
-    ) -> Report:
-        """What `dialogue check` finds in these files. `setting` takes the arguments of `referee`."""
-        from dialogue.api.checking import run
+    def check(self, *transcripts: FileOrMoves, **options: Unpack[CheckOptions]) -> Report:
+        """What `dialogue check` finds. Each transcript is a file, or moves in memory."""
+        from dialogue.api.checking import Checking
 
-        return run(
-            [self],
-            False,
-            files,
-            translation,
-            encoding,
-            join,
-            times,
-            minds,
-            ask,
-            jobs,
-            html,
-            time_format=time_format,
-            **setting,
-        )
+        check_keywords(self.check, options, CheckOptions)
+        return Checking(self, transcripts, options).run()
 
     def verify(
         self,
@@ -124,12 +98,13 @@ class Protocol:
         memory: int = 2048,
         progress: Callable[[str], None] | None = None,
         html: str | PathLike[str] | None = None,
-        **setting: Any,
+        **setting: Unpack[SettingArguments],
     ) -> Verification:
         """What `dialogue verify` finds. `setting` takes the arguments of `referee`, but for `hosts`."""
         from dialogue.verify.agents import with_agents
         from dialogue.verify.verifier import Verifier
 
+        check_keywords(self.verify, setting)
         if html is not None:
             require_own_file(Path(html), "html", self.files)
         given = self._start(start, setting)
@@ -154,11 +129,12 @@ class Protocol:
         timeout: float = 60,
         memory: int = 2048,
         progress: Callable[[str], None] | None = None,
-        **setting: Any,
+        **setting: Unpack[SettingArguments],
     ) -> Comparison:
         """Whether each dialogue that is legal here stays so under `other`. `setting` is as for `verify`."""
         from dialogue.verify.compare.comparer import Comparer
 
+        check_keywords(self.compare, setting)
         return Comparer(self.program, other.program, **setting).run(sizes, Budget(timeout, memory, progress))
 
     def solve(
@@ -170,20 +146,23 @@ class Protocol:
         timeout: float = 60,
         memory: int = 2048,
         progress: Callable[[str], None] | None = None,
-        **setting: Any,
+        **setting: Unpack[SettingArguments],
     ) -> Solution:
         """What `dialogue solve` finds. `setting` takes the arguments of `referee`."""
         from dialogue.solve import solver
 
+        check_keywords(self.solve, setting)
         referee = solver.seated(self.program, setting)
         return solver.solve(referee, role, outcome, sizes or {}, Budget(timeout, memory, progress))
 
-    def play(self, players: Mapping[str, "Player"], **options: Any) -> "Run":
+    def play(self, players: Mapping[str, "Player"], **options: Unpack[PlayOptions]) -> "Run":
         """Lets the agents talk. docs/agents.md has the options; the rest go to `referee`."""
+        check_keywords(self.play, options, PlayOptions)
         return self._runtime(players, **options).play()
 
-    async def play_async(self, players: Mapping[str, "Player"], **options: Any) -> "Run":
+    async def play_async(self, players: Mapping[str, "Player"], **options: Unpack[PlayOptions]) -> "Run":
         """As `play`, where an event loop is running."""
+        check_keywords(self.play_async, options, PlayOptions)
         return await self._runtime(players, **options).play_async()
 
     def simulate(
@@ -195,17 +174,24 @@ class Protocol:
         length: int = 20,
         plant: float = 0,
         agents: bool = False,
-        **setting: Any,
+        **setting: Unpack[SettingArguments],
     ) -> "Simulation":
         """What `dialogue simulate` writes. `setting` takes the arguments of `referee`."""
         from dialogue.agents.simulation import Simulation
 
+        check_keywords(self.simulate, setting)
         return Simulation(self.program, setting, sizes or {}, runs, seed, length, plant, agents)
 
-    def export(self, to: str, sizes: Mapping[str, int | range | str] | None = None, **setting: Any) -> str:
+    def export(
+        self,
+        to: str,
+        sizes: Mapping[str, int | range | str] | None = None,
+        **setting: Unpack[SettingArguments],
+    ) -> str:
         """One instance, for another model checker. `to` is "promela"."""
         from dialogue.verify import promela
 
+        check_keywords(self.export, setting)
         if to != "promela":
             raise DialogueError(f"a protocol can be exported to promela, but not to {to}")
         return promela.export(self.program, self._start(None, setting), sizes or {})
@@ -220,12 +206,13 @@ class Protocol:
         outcome: str | None = None,
         timeout: float = 10,
         reading: Reading | None = None,
-        **setting: Any,
+        **setting: Unpack[SettingArguments],
     ) -> "Picture":
         """What `dialogue draw` draws. `setting` takes the arguments of `referee`."""
         from dialogue.pictures import arguments, dialogues, flows, kinds, mechanisms, replies, sequences
         from dialogue.pictures.picture import Picture
 
+        check_keywords(self.draw, setting)
         rules, kind = self.rules, kinds.chosen(kind, bool(transcript), bool(sizes), bool(role or outcome))
         if transcript:
             read = dialogues.read(transcript, self.program, setting, reading)
@@ -247,11 +234,16 @@ class Protocol:
         return Picture(flows.machine(rules, rules.flow) if rules.flow else replies.graph(rules))
 
     def aif(
-        self, transcript: str | PathLike[str], *, reading: Reading | None = None, **setting: Any
+        self,
+        transcript: str | PathLike[str],
+        *,
+        reading: Reading | None = None,
+        **setting: Unpack[SettingArguments],
     ) -> dict[str, Any]:
         """A dialogue's argument map as AIF, in JSON data. `setting` takes the arguments of `referee`."""
         from dialogue.pictures import aif, dialogues
 
+        check_keywords(self.aif, setting)
         return aif.document(dialogues.read(transcript, self.program, setting, reading, whole=True))
 
     def __repr__(self) -> str:
@@ -265,7 +257,7 @@ class Protocol:
         timeout: float = 60,
         log: Callable[["Step"], object] | None = None,
         minds: "Minds | None" = None,
-        **setting: Any,
+        **setting: Unpack[SettingKeywords],
     ) -> "Runtime":
         from dialogue.agents.runtime import Runtime
 
@@ -275,7 +267,7 @@ class Protocol:
         machine = self.rules.machine if mechanisms else None
         return Runtime(referee, players, machine, max_moves, timeout, log, minds)
 
-    def _start(self, referee: Referee | None, setting: dict[str, Any]) -> "Start":
+    def _start(self, referee: Referee | None, setting: SettingArguments) -> "Start":
         from dialogue.verify import start
 
         if referee is None:

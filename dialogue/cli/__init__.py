@@ -9,6 +9,7 @@ from typing import Any, NoReturn
 
 import click
 
+from dialogue import __version__
 from dialogue.cli import (
     check,
     compare,
@@ -28,7 +29,9 @@ from dialogue.cli import (
     test,
     verify,
 )
-from dialogue.core.errors import ArgumentError, DialogueError
+from dialogue.cli.leaving import leave
+from dialogue.core.errors import DialogueError
+from dialogue.core.options import Spelling
 
 
 class _Commands(click.Group):
@@ -46,6 +49,7 @@ app = _Commands(
     help="A referee and verifier for formal dialogue games.\n\nExample: dialogue check fatio debate.txt",
     context_settings={"help_option_names": ["-h", "--help"], "max_content_width": 110},
 )
+click.version_option(__version__, prog_name="dialogue", message="%(prog)s %(version)s")(app)
 for module in (
     check,
     verify,
@@ -69,6 +73,7 @@ app.add_command(logic.group)
 
 
 def main() -> None:
+    Spelling.as_flags = True
     for stream in (sys.stdout, sys.stderr):
         if isinstance(stream, io.TextIOWrapper):  # a file or a pipe gets UTF-8, whatever the locale
             stream.reconfigure(encoding=None if stream.isatty() else "utf-8", errors="backslashreplace")
@@ -77,7 +82,7 @@ def main() -> None:
     except DialogueError as error:
         with suppress(OSError):
             sys.stdout.flush()
-        _stop(2, error.for_command if isinstance(error, ArgumentError) else str(error))
+        _stop(2, str(error))
     except RecursionError:
         _stop(2, "a value in the input is nested too deeply to handle")
     except UnicodeEncodeError as error:  # an argument in another encoding, or JSON's escape for half a pair
@@ -93,7 +98,7 @@ def main() -> None:
 
 def _stop(code: int, cause: str = "") -> NoReturn:
     with suppress(OSError):
-        print(cause, end="\n" * bool(cause), file=sys.stderr, flush=True)
+        print(cause, end="\n" if cause else "", file=sys.stderr, flush=True)
     for stream in 1, 2:  # or the exit would try, and fail, to flush once more
         os.dup2(os.open(os.devnull, os.O_WRONLY), stream)
-    verify.leave(code)
+    leave(code)

@@ -1,24 +1,25 @@
 import gc
 import sys
-from functools import cache, partial
+from functools import cache
+from itertools import count
 from pathlib import Path
-from typing import Any
+from typing import Any, cast
 
 import msgspec
 from click import argument, option
 
 from dialogue import api
+from dialogue.api.checking import Checking
+from dialogue.api.options import CheckOptions
+from dialogue.checking.findings import Finding, Insincere, Report, Unfinished, Unreadable, Violation
+from dialogue.checking.observer import JudgedMove
 from dialogue.cli import options as o
 from dialogue.cli import saving
 from dialogue.cli.progress import progress
-from dialogue.core.errors import DialogueError, extra
+from dialogue.core.errors import DialogueError
 from dialogue.core.names import fold
 from dialogue.report import findings, trace
-from dialogue.report.files import require_own_file
-from dialogue.transcripts.audit import Audit
-from dialogue.transcripts.docket import Step
-from dialogue.transcripts.findings import Insincere, Unfinished, Unreadable, Violation
-from dialogue.transcripts.transcript import Reading
+from dialogue.transcripts.reading import Reading
 
 _ERRORS_SHOWN = 100  # the summary counts the rest, and --json lists them
 
@@ -44,20 +45,13 @@ def run(
     protocol: str,
     files: o.Many,
     json: bool,
-    html: Path | None,
     stream: bool,
     stores: bool,
-    allow_unfinished: bool,
-    join: bool,
-    times: o.Many,
     offered: o.Many,
-    minds: Path | None,
-    ask: o.Many,
-    jobs: int | None,
-    scheduler: str | None,
     reading: Reading,
     given: dict[str, Any],
     host: o.Many,
+    **as_in_python: Any,
 ) -> None:
     """Check transcripts against a protocol.
 
@@ -77,66 +71,62 @@ def run(
         raise DialogueError(
             "--json prints one object at the end; for JSON as it goes, with --stores too, use --stream"
         )
-    listener = api.listener(minds, ask, given["participants"])
-    if offered and fold(protocol) != "auto":
+    is_auto = fold(protocol) == "auto"
+    if offered and not is_auto:
         raise DialogueError("--protocol goes with auto, as in: dialogue check auto log --protocol mine.dlg")
-    auto, given = fold(protocol) == "auto", given | {"hosts": o.hosts(host)}
-    specs = [api.load(each) for each in (offered if auto else [protocol])]
-    audit = Audit(api.under(specs, auto, given), reading, join, listener)
-    audit.jobs = 1 if host and jobs is None else jobs  # a predicate may remember what it was asked
-    audit.goes_on = True
-    if scheduler:
-        with extra("dask"):
-            from dialogue.hosts.cluster import Recipe, on_cluster
-        audit.cluster = partial(
-            on_cluster, scheduler, Recipe([tuple(each.sources) for each in specs], auto, given)
-        )
-    if html:
-        from dialogue.report.html.checks import Checked
-
-        require_own_file(html, "html", [*files, *times, minds, *saving.inputs(*specs)])
-        page = Checked(audit)
-    if stores:
-        audit.watcher = _Stores(stream).show
+    protocols = list(map(api.load, offered)) if is_auto else api.load(protocol)
+    options = cast(CheckOptions, as_in_python | given | msgspec.structs.asdict(reading))
+    options["hosts"] = o.hosts(host)
+    if host and options["jobs"] is None:  # a predicate may remember what it was asked
+        options["jobs"] = 1
     if not host:  # nothing of ours forms cycles, and passes over the stores would take a third of the run
         gc.disable()
-    with progress(files) as audit.on_progress:
-        for found in audit.findings(files, times):
-            if isinstance(found, Unreadable) and len(audit.report.unreadable) <= _ERRORS_SHOWN:
-                print(findings.unreadable(found), file=sys.stderr, flush=True)
-            if json:
-                audit.report.keep(found)
-            elif stream:
-                _say_line(type(found).__name__.lower(), msgspec.structs.asdict(found))
-            elif isinstance(found, Insincere):
-                o.say([findings.insincere(found, audit.rules_of(found.protocol)), ""])
-            elif isinstance(found, Violation):
-                o.say([findings.violation(found, audit.rules_of(found.protocol), not audit.rules), ""])
-            elif isinstance(found, Unfinished) and not allow_unfinished:
-                o.say([findings.unfinished(found, not audit.rules), ""])
+    errors = count(1)
+
+    def show(found: Finding) -> None:
+        if isinstance(found, Unreadable) and next(errors) <= _ERRORS_SHOWN:
+            print(findings.unreadable(found), file=sys.stderr, flush=True)
+        if json:
+            return
+        if stream:
+            _say_line(type(found).__name__.lower(), msgspec.structs.asdict(found))
+        elif isinstance(found, Insincere):
+            o.say([findings.insincere(found, checking.check.rules_of(found.protocol)), ""])
+        elif isinstance(found, Violation):
+            o.say([findings.violation(found, checking.check.rules_of(found.protocol), is_auto), ""])
+        elif isinstance(found, Unfinished) and not options["allow_unfinished"]:
+            o.say([findings.unfinished(found, is_auto), ""])
+
+    with progress(files) as advance:
+        options |= {
+            "on_finding": show,
+            "on_move": _Stores(stream).show if stores else None,
+            "progress": advance,
+        }
+        checking = Checking(protocols, files, options, saving.inputs())
+        report = checking.judge(keep=json)
+    _say_summary(report, json, stream)
+    checking.write_page(report)
+    _abandon(checking)
+    sys.exit(report.exit_code())
+
+
+def _say_summary(report: Report, json: bool, stream: bool) -> None:
     if stream:
-        totals = msgspec.structs.asdict(audit.report)
+        fields = msgspec.structs.asdict(report).items()
         _say_line(
             "summary",
-            {
-                key: value
-                for key, value in totals.items()
-                if key not in ("violations", "insincere", "unfinished")
-            },
+            {key: value for key, value in fields if key not in ("violations", "insincere", "unfinished")},
         )
     elif json:
-        o.say_json(audit.report)
-    elif audit.report.moves:
-        o.say(findings.summary(audit.report))
-    if html and audit.report.moves:
-        page.write(html)
-    _abandon(audit)
-    sys.exit(audit.report.exit_code(allow_unfinished))
+        o.say_json(report)
+    elif report.moves:
+        o.say(findings.summary(report))
 
 
-def _abandon(audit: Audit) -> None:
+def _abandon(checking: Checking) -> None:
     """Leaves the stores to the operating system, which frees them at once; Python would go row by row."""
-    cycle: list[object] = [audit]
+    cycle: list[object] = [checking]
     cycle.append(cycle)
     gc.freeze()
 
@@ -150,15 +140,17 @@ class _Stores:
         self.stream = stream
         self.traces = cache(lambda setting: trace.Trace(setting.program.referee(setting)))
 
-    def show(self, step: Step) -> None:
-        if not step.verdict.ok:
+    def show(self, judged: JudgedMove) -> None:
+        if not judged.verdict.ok:
             return
-        traced = self.traces(step.referee.setting)
-        changes, stores = traced.changes(step.referee), traced.stores(step.referee)
+        traced = self.traces(judged.referee.setting)
+        changes, stores = traced.changes(judged.referee), traced.stores(judged.referee)
         if self.stream:
-            place = {"file": step.transcript.name, "conversation": step.conversation, "move": step.number}
-            _say_line("move", place | {"line": step.line, "record": step.move, **changes, "stores": stores})
+            place = {"file": judged.file, "conversation": judged.conversation, "move": judged.number}
+            _say_line(
+                "move", place | {"line": judged.line, "record": judged.move, **changes, "stores": stores}
+            )
         else:
-            head = f"move {step.number}{findings.where(step.conversation)}: "
-            head += findings.move(step.move, step.referee.program.rules)
+            head = f"move {judged.number}{findings.where(judged.conversation)}: "
+            head += findings.move(judged.move, judged.referee.program.rules)
             o.say([head, *(f"  {line}" for line in trace.changed(changes) + trace.contents(stores)), ""])

@@ -7,8 +7,8 @@ from click import argument, option
 from dialogue import api
 from dialogue.cli import options as o
 from dialogue.cli import saving
+from dialogue.cli.leaving import leave
 from dialogue.cli.progress import status
-from dialogue.cli.verify import leave
 from dialogue.core.errors import DialogueError
 from dialogue.report import comparisons
 from dialogue.report.files import require_own_file

@@ -9,12 +9,12 @@ from dialogue.cli import options as o
 from dialogue.cli import saving
 from dialogue.core.errors import DialogueError
 from dialogue.core.names import counted
+from dialogue.formats import registry
 from dialogue.language.loading import outline
-from dialogue.transcripts.convert import WRITABLE, Conversion
-from dialogue.transcripts.formats import Format
-from dialogue.transcripts.transcript import Reading
+from dialogue.transcripts.convert import Conversion
+from dialogue.transcripts.reading import Reading
 
-_FORMATS = Choice([each.value for each in WRITABLE], case_sensitive=False)
+_FORMATS = Choice(registry.WRITABLE, case_sensitive=False)
 
 
 @argument("file")
@@ -39,11 +39,11 @@ def run(file: str, to: str, protocol: str | None, output: Path | None, reading: 
         lambda locutions: [api.load(name).rules for name in outline.mentioning(locutions)],
         reading,
     )
-    saving.emit(output, to, conversion.text(Format(to)), [file, *saving.inputs(*specs)])
+    saving.emit(output, to, conversion.text(registry.named(to)), [file, *saving.inputs(*specs)])
     notes = list(conversion.transcript.notes)
     if conversion.fitting:
         notes.append(f"arguments were named as in {conversion.fitting[0].name}; --protocol names another")
-    if skipped := conversion.transcript.skipped:
+    if skipped := conversion.transcript.translator.skipped:
         notes.append(f"the filters skipped {counted(skipped, 'record')}")
     sys.stderr.writelines(f"note: {note}\n" for note in notes)
 

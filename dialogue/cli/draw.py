@@ -9,7 +9,7 @@ from dialogue.cli import options as o
 from dialogue.cli import saving
 from dialogue.core.errors import DialogueError
 from dialogue.pictures.kinds import KINDS
-from dialogue.transcripts.transcript import Reading
+from dialogue.transcripts.reading import Reading
 
 
 @o.protocol

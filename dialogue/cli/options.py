@@ -13,13 +13,13 @@ from click import Choice, FloatRange, IntRange, argument, get_current_context, o
 
 from dialogue.api import Protocol
 from dialogue.core.errors import DialogueError
+from dialogue.formats import registry
 from dialogue.messages.reader import DIALECTS
 from dialogue.referee.setting import Predicate, Setting
 from dialogue.transcripts import dates
 from dialogue.transcripts.facts import read_facts
-from dialogue.transcripts.formats import Format
 from dialogue.transcripts.mapping import Translation
-from dialogue.transcripts.transcript import Reading
+from dialogue.transcripts.reading import Reading, require_encoding
 
 Command = Callable[..., None]
 Many = tuple[str, ...]
@@ -44,7 +44,7 @@ def flag(name: str, help: str) -> Callable[[Command], Command]:
     return option(name, is_flag=True, help=help)
 
 
-FORMATS = Choice([each.value for each in Format], case_sensitive=False)
+FORMATS = Choice(list(registry.FORMATS), case_sensitive=False)
 protocol = argument("protocol")
 as_json = flag("--json", "Print one JSON object.")
 html = option("--html", metavar="FILE", type=Path, help="Also write a report to step through in a browser.")
@@ -78,7 +78,7 @@ def reading(command: Command) -> Command:
     ) -> None:
         filters = _grouped("--where", where), _grouped("--skip", skip)
         translation = Translation(named("--map", map), named("--rename", rename), *filters, ignore, each)
-        how = Reading(Format(format) if format else None, encoding, translation, dialect, time_format)
+        how = Reading(format, encoding, translation, dialect, time_format)
         command(reading=how, **rest)
 
     return _with(
@@ -106,10 +106,7 @@ def reading(command: Command) -> Command:
 
 
 def _encoding(_context: object, _option: object, name: str | None) -> str | None:
-    try:
-        "text".encode(name or "utf-8")
-    except (LookupError, UnicodeError):
-        raise DialogueError(f"there is no text encoding called {name}; try cp1251 or shift_jis") from None
+    require_encoding(name)
     return name
 
 

@@ -12,11 +12,11 @@ from dialogue.cli import saving
 from dialogue.core.errors import BadValue, DialogueError
 from dialogue.core.names import counted, fold, is_declared, listed
 from dialogue.core.notation import printable, write_json
+from dialogue.formats import papers
 from dialogue.referee.state.legal_moves import LegalMove
 from dialogue.referee.verdict import Status
 from dialogue.report import findings, trace
 from dialogue.report.files import require_own_file
-from dialogue.transcripts import papers
 
 if TYPE_CHECKING:
     from dialogue.agents.table import Table

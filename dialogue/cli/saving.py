@@ -9,9 +9,10 @@ from click import get_current_context
 
 from dialogue.api import Protocol
 from dialogue.core.protocol import Rules
+from dialogue.formats import registry
+from dialogue.formats.format import Target
 from dialogue.report.files import Inputs, require_own_file, write_whole
-from dialogue.transcripts.convert import WRITABLE, written
-from dialogue.transcripts.formats import Format
+from dialogue.transcripts.convert import written
 
 
 def inputs(*protocols: Protocol) -> list[str | Path | None]:
@@ -29,10 +30,10 @@ def emit(output: Path | None, kind: str, parts: Iterable[str], inputs: Inputs) -
         sys.stdout.flush()
 
 
-def format_of(path: Path) -> Format:
+def format_of(path: Path) -> str:
     """The format that a transcript's name asks for."""
-    return next((each for each in WRITABLE if path.suffix.lower() == f".{each}"), Format.PAPER)
+    return next((each for each in registry.WRITABLE if path.suffix.lower() == f".{each}"), "paper")
 
 
 def save(path: Path, moves: list[dict[str, Any]], rules: Rules) -> None:
-    write_whole(path, written(moves, format_of(path), rules.locutions.get))
+    write_whole(path, written(moves, registry.named(format_of(path)), Target(rules.locutions.get)))

@@ -5,9 +5,9 @@ from typing import Any
 from click import argument, get_current_context
 
 from dialogue import api
+from dialogue.checking import expectations
 from dialogue.cli import options as o
 from dialogue.report import findings
-from dialogue.transcripts import expectations
 
 
 @o.protocol

@@ -1,27 +1,28 @@
 import os
 import shlex
-import sys
-import threading
 from collections.abc import Iterator
 from itertools import count
 from json import dumps
 from pathlib import Path
-from typing import Any, NoReturn
+from typing import Any, cast
 
 from click import Choice, option
+from msgspec.structs import asdict
 
 from dialogue import api
+from dialogue.api.checking import Checking
+from dialogue.api.options import CheckOptions
+from dialogue.checking.findings import Violation
+from dialogue.checking.observer import JudgedMove
 from dialogue.cli import options as o
 from dialogue.cli import saving
+from dialogue.cli.leaving import leave
 from dialogue.cli.progress import status
 from dialogue.core.errors import DialogueError
 from dialogue.core.names import listed
 from dialogue.report import verdicts
 from dialogue.report.files import require_own_file, write_whole
-from dialogue.transcripts.audit import Audit
-from dialogue.transcripts.docket import Step
-from dialogue.transcripts.findings import Violation
-from dialogue.transcripts.transcript import Reading
+from dialogue.transcripts.reading import Reading
 from dialogue.verify.results import Verification
 
 
@@ -77,9 +78,11 @@ def run(
         raise DialogueError("ask one --reach at a time; several `sometimes` properties can go in the spec")
     earlier: list[dict[str, Any]] = []
     if transcript is not None:
-        audit = Audit(o.setting(loaded, given), reading)
-        earlier = _played(audit, transcript)
-        given = {"start": next(iter(audit.dockets[0].referees.values()))}
+        judged = _played(loaded, transcript, reading, given)
+        earlier = [
+            {name: value for name, value in each.move.items() if name != "conversation"} for each in judged
+        ]
+        given = {"start": judged[-1].referee}
     options |= {"only": o.parts(only), "reach": next(iter(reach), None), "prove": bool(require)}
     with status() as progress:
         result = loaded.verify(o.sizes(size), progress=progress, **options, **given)
@@ -98,29 +101,27 @@ def run(
             o.say(verdicts.verification(result, loaded.rules))
     if html:
         from dialogue.report.html import verifications
+        from dialogue.verify import start
 
-        begin = loaded._start(given.pop("start", None), given)  # noqa: SLF001
+        begin = start.from_referee(given["start"]) if transcript else start.as_given(loaded.program, given)
         verifications.write(html, result, loaded.program, begin)
     leave(code)
 
 
-def leave(code: int) -> NoReturn:
-    if threading.active_count() > 1:  # a solver is deep in a step that was given up
-        os._exit(code)
-    sys.exit(code)
-
-
-def _played(audit: Audit, transcript: str) -> list[dict[str, Any]]:
-    steps: list[Step] = []
-    audit.watcher = steps.append
-    for found in audit.findings([transcript]):
+def _played(
+    protocol: api.Protocol, transcript: str, reading: Reading, given: dict[str, Any]
+) -> list[JudgedMove]:
+    """The moves of a transcript that has one conversation, all of it legal."""
+    judged: list[JudgedMove] = []
+    options = cast(CheckOptions, given | asdict(reading) | {"on_move": judged.append})
+    for found in Checking(protocol, [transcript], options).check.readable_findings():
         if isinstance(found, Violation) and not found.late:
             cause = f"move {found.move} breaks {found.rule}, so there is no legal dialogue to go on from"
             raise DialogueError(f"{found.file}:{found.line}: {cause}. {found.message}")
-    if len(audit.dockets[0].referees) > 1:
+    if (conversations := len({each.conversation for each in judged})) > 1:
         hint = "choose one with --where conversation=ID"
-        raise DialogueError(f"{transcript} has {len(audit.dockets[0].referees):,} conversations; {hint}")
-    return [{k: v for k, v in step.move.items() if k != "conversation"} for step in steps]
+        raise DialogueError(f"{transcript} has {conversations:,} conversations; {hint}")
+    return judged
 
 
 def _saved(

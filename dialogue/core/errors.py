@@ -8,17 +8,6 @@ class DialogueError(Exception):
     """Unusable input: a spec, a transcript, a snapshot or an argument. The text says why."""
 
 
-class ArgumentError(DialogueError):
-    """An error whose remedy is an argument. Its text names Python's argument, and `for_command` the flag."""
-
-    def __init__(self, text: str, for_command: str) -> None:
-        super().__init__(text, for_command)  # Both are given, so that the error can be pickled.
-        self.for_command = for_command
-
-    def __str__(self) -> str:
-        return str(self.args[0])
-
-
 class BadValue(ValueError):
     """A value that is not of its type. The text completes "<the field> ..."."""
 

@@ -5,7 +5,6 @@ import inspect
 import json
 from collections.abc import Callable, Mapping
 from functools import partial, wraps
-from importlib.metadata import version
 from pathlib import Path
 from threading import Event
 from typing import Any
@@ -15,7 +14,7 @@ from anyio.to_thread import run_sync
 from mcp.server import MCPServer
 from mcp.server.mcpserver.exceptions import ToolError
 
-from dialogue import api
+from dialogue import __version__, api
 from dialogue.core.errors import DialogueError
 from dialogue.core.names import fold
 from dialogue.core.notation import excerpt
@@ -32,7 +31,7 @@ _SECONDS = 300
 
 def server(root: Path | None = None, hosts: Mapping[str, Predicate] | None = None) -> MCPServer:
     tools = _Tools(root and root.resolve(), hosts or {})
-    app = MCPServer("dialogue", version=version("dialogue-games"), log_level="WARNING")
+    app = MCPServer("dialogue", version=__version__, log_level="WARNING")
     for name in (name for name in vars(_Tools) if not name.startswith("_")):
         app.add_tool(_reporting(getattr(tools, name)))
     return app

@@ -10,6 +10,7 @@ from typing import NamedTuple
 from dialogue.core.errors import BadValue
 from dialogue.core.names import fold, listed
 from dialogue.core.notation import excerpt
+from dialogue.core.options import option
 from dialogue.core.terms import LISP, Malformed, Syntax, Term, Unclosed, scan, write_term
 from dialogue.messages.record import FIELDS, BadParameter, Record, build, locution
 
@@ -111,7 +112,7 @@ def read(text: str, start: int, dialects: Dialects, whole: bool = True) -> tuple
         raise faults[0]
     first, *rest = readings.values()
     if any(record != first[0] for record, _ in rest):
-        options = listed(f"--dialect {each}" for each in readings)
+        options = listed(option("dialect", each) for each in readings)
         raise Malformed(f"has a string that can be read in two ways; choose with {options}", text, start)
     return first
 

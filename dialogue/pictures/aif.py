@@ -18,7 +18,7 @@ _FORCES = {
 def document(dialogue: Dialogue) -> dict[str, Any]:
     nodeset, previous = _Nodeset(), None
     for turn in turns(dialogue):
-        said = nodeset.locution(turn.speaker, findings.move(turn.step.move, dialogue.rules))
+        said = nodeset.locution(turn.speaker, findings.move(turn.judged.move, dialogue.rules))
         reply = nodeset.node("TA", "Default Transition", previous, said) if previous else said
         for deed in turn.deeds:
             # A claim is anchored in its locution, and a link between claims in the step that led there.

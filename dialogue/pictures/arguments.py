@@ -5,6 +5,7 @@ from itertools import product
 
 from msgspec import Struct
 
+from dialogue.checking.observer import JudgedMove
 from dialogue.core import types as t
 from dialogue.core.acts import LINKS, WITHDRAWS
 from dialogue.core.errors import DialogueError
@@ -13,7 +14,6 @@ from dialogue.core.types import Value
 from dialogue.core.values import plain
 from dialogue.pictures.dialogues import Dialogue
 from dialogue.pictures.model import Edge, Graph, Node, few
-from dialogue.transcripts.docket import Step
 
 
 class Deed(Struct, frozen=True):
@@ -22,7 +22,7 @@ class Deed(Struct, frozen=True):
 
 
 class Turn(Struct):
-    step: Step
+    judged: JudgedMove
     speaker: str
     deeds: list[Deed]
 
@@ -33,16 +33,16 @@ def turns(dialogue: Dialogue) -> Iterator[Turn]:
     if not any(each.acts for each in rules.locutions.values()):
         raise DialogueError(f"{rules.name} does not say which moves argue: give its spec `map` lines")
     referee, evaluate = program.referee(dialogue.setting), program.evaluate
-    for step in (each for each in dialogue.steps if each.verdict.ok):
-        locution, values = referee.read_move(step.move)
+    for judged in (each for each in dialogue.moves if each.verdict.ok):
+        locution, values = referee.read_move(judged.move)
         deeds = [
             Deed(act.verb, claims)
             for act in locution.acts
             if evaluate(act.condition, referee, values)
             for claims in product(*(_texts(evaluate(e, referee, values), e.type) for e in act.claims))
         ]
-        yield Turn(step, values["speaker"], deeds)
-        referee.submit(step.move)
+        yield Turn(judged, values["speaker"], deeds)
+        referee.submit(judged.move)
 
 
 def graph(dialogue: Dialogue) -> Graph:
@@ -52,7 +52,7 @@ def graph(dialogue: Dialogue) -> Graph:
     links: dict[Deed, list[str]] = {}
     for turn in turns(dialogue):
         for deed in turn.deeds:
-            said = f"{turn.step.number}: {turn.speaker} {deed.verb.replace('-', ' ')}"
+            said = f"{turn.judged.number}: {turn.speaker} {deed.verb.replace('-', ' ')}"
             first, *_ = [history.setdefault(claim, []) for claim in deed.claims]
             if len(deed.claims) == 1:
                 first.append(said)
@@ -66,7 +66,7 @@ def graph(dialogue: Dialogue) -> Graph:
     for link, events in links.items():
         source, target = link.claims
         found.edges.append(Edge(source, target, few(events, len(events), 4), dashed=link.verb == "attacks"))
-    if refused := sum(not step.verdict.ok for step in dialogue.steps):
+    if refused := sum(not judged.verdict.ok for judged in dialogue.moves):
         found.notes.append(f"Left out: {counted(refused, 'refused move')}.")
     return found
 

@@ -5,10 +5,10 @@ from unicodedata import normalize
 
 from dialogue.core.names import counted
 from dialogue.core.notation import write_move
+from dialogue.formats.records import Record
 from dialogue.pictures.dialogues import Dialogue
 from dialogue.pictures.model import Label, Message, Sequence
 from dialogue.report import findings
-from dialogue.transcripts.records import Record
 from dialogue.verify.results import LOOP, Finding
 
 _LANES, _MOVES = 8, 40
@@ -16,17 +16,20 @@ _LANES, _MOVES = 8, 40
 
 def of_dialogue(dialogue: Dialogue) -> Sequence:
     """Of a long one, the first moves and the first faults."""
-    steps, referee = dialogue.steps, dialogue.steps[0].referee
-    faults = [n for n, step in enumerate(steps) if step.verdict.rule][: _MOVES // 4]
-    shown = sorted(list(dict.fromkeys([*faults, *range(len(steps))]))[:_MOVES])
+    moves, referee = dialogue.moves, dialogue.moves[0].referee
+    faults = [n for n, judged in enumerate(moves) if judged.verdict.rule][: _MOVES // 4]
+    shown = sorted(list(dict.fromkeys([*faults, *range(len(moves))]))[:_MOVES])
     found = Sequence(dialogue.name, [], [], dialogue.notes)
-    for before, n in zip([-1, *shown], [*shown, len(steps)], strict=True):
+    for before, n in zip([-1, *shown], [*shown, len(moves)], strict=True):
         _skip(found, n - before - 1)
-        for step in steps[n : n + 1]:
-            verdict, label = step.verdict, [f"{step.number}: {findings.move(step.move, dialogue.rules)}"]
+        for judged in moves[n : n + 1]:
+            verdict, label = (
+                judged.verdict,
+                [f"{judged.number}: {findings.move(judged.move, dialogue.rules)}"],
+            )
             if verdict.rule:
                 label += f"{'LATE' if verdict.ok else 'REFUSED'} under {verdict.rule}", verdict.reason
-            _add(found, step.move, tuple(label), refused=not verdict.ok)
+            _add(found, judged.move, tuple(label), refused=not verdict.ok)
     if not dialogue.cut_short:
         owed = (each["message"] for each in referee.obligations()[:3])
         status = ": ".join(filter(None, [referee.status, referee.outcome]))

@@ -10,6 +10,7 @@ from dialogue.core.budget import Budget
 from dialogue.core.errors import DialogueError
 from dialogue.core.names import counted, listed
 from dialogue.core.notation import write_move
+from dialogue.core.options import option
 from dialogue.core.values import plain
 from dialogue.pictures.model import NODES, Edge, Graph, Node, Shape, few
 from dialogue.referee.presentation.wording import describe, describe_row
@@ -37,7 +38,8 @@ def graph(program: Program, start: Start, sizes: Mapping[str, Any], seconds: flo
         drawn.append(_Drawing(space).graph())
 
     if cause := budget.spend(work):
-        raise DialogueError(f"this instance is too large to draw: {cause}; try --size, --set or --facts")
+        remedies = f"{option('size')}, {option('set')} or {option('facts')}"
+        raise DialogueError(f"this instance is too large to draw: {cause}; try {remedies}")
     return drawn[0]
 
 

@@ -38,13 +38,15 @@ class SettingArguments(SettingKeywords, total=False):
     participants: Iterable[str] | None
 
 
-def check_keywords(function: Callable[..., object], setting: Mapping[str, object]) -> None:
-    """Refuses a keyword in the function's `**setting` that is not one of `SettingArguments`."""
-    for keyword in setting:
-        if keyword not in SettingArguments.__annotations__:
+def check_keywords(
+    function: Callable[..., object], given: Mapping[str, object], options: type = SettingArguments
+) -> None:
+    """Refuses a keyword that was `given` to the function's `**`, and is not in the TypedDict `options`."""
+    for keyword in given:
+        if keyword not in options.__annotations__:
             parameters = inspect.signature(function).parameters.values()
             own = [p.name for p in parameters if p.kind in (p.POSITIONAL_OR_KEYWORD, p.KEYWORD_ONLY)]
-            known = list(dict.fromkeys([*own, *SettingArguments.__annotations__]))
+            known = list(dict.fromkeys([*own, *options.__annotations__]))
             near = nearest(keyword, known)
             hint = f"did you mean {listed(near)}?" if near else f"it takes {listed(known, 'and')}"
             raise TypeError(f"{function.__name__}() got an unexpected keyword argument {keyword!r}; {hint}")

@@ -11,7 +11,6 @@ from typing import IO
 
 from dialogue.core.errors import DialogueError
 from dialogue.transcripts.convert import first_move
-from dialogue.transcripts.formats import Format
 
 Inputs = Iterable[str | PathLike[str] | None]
 
@@ -53,7 +52,7 @@ def _is_output(path: Path, kind: str, field: str) -> bool:
     if kind in _OPENINGS:
         with path.open("rb") as file:
             return bool(re.match(_OPENINGS[kind], file.read(_HEAD).decode(errors="replace"), re.DOTALL))
-    return field in first_move(path, Format(kind))
+    return field in first_move(path, kind)
 
 
 def write_whole(path: Path, parts: Iterable[str]) -> None:

@@ -2,12 +2,12 @@
 
 from collections.abc import Callable, Iterator
 
+from dialogue.checking.expectations import Results
+from dialogue.checking.findings import Insincere, Report, Unfinished, Unreadable, Violation
 from dialogue.core.names import counted, fold, listed
 from dialogue.core.notation import excerpt, printable, shortened, write_move, write_value
 from dialogue.core.protocol import Rules
-from dialogue.transcripts.expectations import Results
-from dialogue.transcripts.findings import Insincere, Report, Unfinished, Unreadable, Violation
-from dialogue.transcripts.records import Record, TranscriptError
+from dialogue.formats.records import Record, TranscriptError
 
 _LACKS = {
     "time": "times",
@@ -34,10 +34,11 @@ def where(conversation: str | None) -> str:
     return "" if conversation is None else f" in conversation {shortened(write_value(conversation))}"
 
 
-def apart(message: str) -> list[str]:
-    """The reason; and what is legal now, if the message says."""
-    reason, cut, legal = message.rpartition(" Legal now")
-    return [reason, cut.lstrip() + legal] if cut else [legal]
+def reason_and_advice(found: Violation | Unfinished) -> list[str]:
+    """The reason; and what is legal now, if anything is."""
+    if not found.legal_now:
+        return [found.message]
+    return [found.message.removesuffix(found.legal_now).rstrip(), found.legal_now]
 
 
 def violation(found: Violation, rules: Rules, with_protocol: bool = False) -> str:
@@ -49,7 +50,7 @@ def violation(found: Violation, rules: Rules, with_protocol: bool = False) -> st
         + (", but takes effect" if found.late and not found.silent else "")
         + ("" if found.first else " (perhaps only because of an earlier violation)"),
         move(found.record, rules),
-        *apart(found.message),
+        *reason_and_advice(found),
     ]
     return "\n  ".join(lines)
 
@@ -70,17 +71,28 @@ def unreadable(found: Unreadable) -> str:
 
 
 def summary(report: Report) -> Iterator[str]:
-    violations, open_ended = sum(report.by_rule.values()), report.outcomes.get("unfinished", 0)
-    faults = [counted(violations, "violation")] * bool(violations) + [f"{open_ended:,} unfinished"] * bool(
-        open_ended
-    )
-    faults += [f"{report.insincere_moves:,} insincere"] * bool(report.insincere_moves)
-    if missed := sum(each.moves for each in report.not_checked):
-        faults.append(f"{counted(missed, 'move')} not checked")
-    faults += [f"{len(report.unreadable):,} unreadable"] * bool(report.unreadable)
-    verdict = ", ".join(faults) or ("no violation found" if report.unchecked else "all legal and complete")
+    yield headline(report)
+    yield from (f"  {label:<12}{text}" for label, text in summary_rows(report))
+
+
+def headline(report: Report) -> str:
+    violations, missed = sum(report.by_rule.values()), sum(each.moves for each in report.not_checked)
+    unfinished = report.outcomes.get("unfinished", 0)
+    counts = [
+        (violations, counted(violations, "violation")),
+        (unfinished, f"{unfinished:,} unfinished"),
+        (report.insincere_moves, f"{report.insincere_moves:,} insincere"),
+        (missed, f"{counted(missed, 'move')} not checked"),
+        (len(report.unreadable), f"{len(report.unreadable):,} unreadable"),
+    ]
+    faults = ", ".join(text for count, text in counts if count)
+    verdict = faults or ("no violation found" if report.unchecked else "all legal and complete")
     size = f"{counted(report.moves, 'move')} in {counted(report.conversations, 'conversation')}"
-    yield f"{report.protocol}: {size}: {verdict}"
+    return f"{report.protocol}: {size}: {verdict}"
+
+
+def summary_rows(report: Report) -> Iterator[tuple[str, str]]:
+    """Each with its label."""
     protocols = {} if report.protocol in report.protocols else report.protocols
     for label, counts in (
         ("protocols", protocols),
@@ -89,22 +101,24 @@ def summary(report: Report) -> Iterator[str]:
     ):
         if counts:
             ranked = sorted(counts.items(), key=lambda pair: -pair[1])
-            yield f"  {label:<12}{', '.join(f'{name} {number:,}' for name, number in ranked)}"
+            yield label, ", ".join(f"{name} {number:,}" for name, number in ranked)
     if report.skipped:
-        yield f"  {'skipped':<12}{counted(report.skipped, 'record')}, by the filters"
+        yield "skipped", f"{counted(report.skipped, 'record')}, by the filters"
     if report.unreadable:
-        places = [each.file + f":{each.line}" * bool(each.line) for each in report.unreadable[:5]]
-        yield printable(f"  {'unreadable':<12}{', '.join(places)}" + ", …" * (len(report.unreadable) > 5))
+        places = [f"{each.file}:{each.line}" if each.line else each.file for each in report.unreadable[:5]]
+        yield "unreadable", printable(", ".join([*places, "…"] if report.unreadable[5:] else places))
     for each in report.not_checked[:20]:
-        first = f"from {each.file}:{each.line} on"
-        yield printable(f"  {'not checked':<12}{counted(each.moves, 'move')}, {first}: {each.reason}")
-    for rule, lacks in (each for each in report.lacking.items() if each[1] != "protocol"):
-        yield f"  {'unchecked':<12}{rule}, for lack of {_LACKS[lacks]}"
+        yield (
+            "not checked",
+            printable(f"{counted(each.moves, 'move')}, from {each.file}:{each.line} on: {each.reason}"),
+        )
+    for rule, lacks in report.lacking.items():
+        if lacks != "protocol":
+            yield "unchecked", f"{rule}, for lack of {_LACKS[lacks]}"
     for answer in report.answers:
         label = {True: "follows", False: "not implied", None: "unknown"}[answer.follows]
-        yield printable(f"  {label:<12}{answer.formula}{where(answer.conversation)}")
-    for note in report.notes:
-        yield f"  {'note':<12}{note}"
+        yield label, printable(f"{answer.formula}{where(answer.conversation)}")
+    yield from (("note", note) for note in report.notes)
 
 
 def test_results(results: Results) -> Iterator[str]:

@@ -7,9 +7,10 @@ from typing import Any
 from msgspec.structs import replace
 
 from dialogue.core.budget import Budget, Spent
-from dialogue.core.errors import ArgumentError, DialogueError
+from dialogue.core.errors import DialogueError
 from dialogue.core.names import listed
 from dialogue.core.notation import excerpt
+from dialogue.core.options import option
 from dialogue.core.protocol import Rules
 from dialogue.referee.program import Program
 from dialogue.referee.referee import Referee
@@ -59,7 +60,9 @@ def solve(
     claim = f"{role} {'can' if forced else 'cannot'} force the outcome {outcome}"
     if not whole:
         open_types = listed((name for name, asked in offer.limited.items() if not asked), "and")
-        hint = f"but {open_types} may take other values. Fix them with --size to decide that instance"
+        hint = (
+            f"but {open_types} may take other values. Fix them with {option('size')} to decide that instance"
+        )
         return replace(result, explanation=f"With the values tried, {claim}, {hint}.")
     opposition = others[0] if len(others) == 1 else "others"
     winner = role if forced else opposition
@@ -75,10 +78,7 @@ def _question(rules: Rules, seats: dict[str, str], role: str | None, outcome: st
     known = list(dict.fromkeys([*(each.outcome for each in rules.endings if each.outcome), ANY_OUTCOME]))
     if outcome is None and f"{role}-wins" not in known:
         cause = f"{rules.name} has no outcome {role}-wins"
-        raise ArgumentError(
-            f"{cause}; name one with outcome=...: {listed(known)}",
-            f"{cause}; name one with --outcome: {listed(known)}",
-        )
+        raise DialogueError(f"{cause}; name one with {option('outcome')}: {listed(known)}")
     (proper,) = by_name("outcome", {outcome or f"{role}-wins": None}, known)
     return role, proper
 

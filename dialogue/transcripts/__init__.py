@@ -1,1 +1,1 @@
-"""From files to moves and back, and checking whole logs against a protocol."""
+"""Records to moves: the usual names of fields, the options for other people's logs, times and threads."""

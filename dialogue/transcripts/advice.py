@@ -1,14 +1,15 @@
 """Fields that may mean more than a note. Nothing is guessed: each is named, with the way to settle it."""
 
-from collections.abc import Iterable, Iterator, Mapping
+from collections.abc import Collection, Iterable, Iterator, Mapping
 from typing import Any
 
 from dialogue.core.names import ENVELOPE, counted, field_key, listed, misspells
 from dialogue.core.notation import excerpt, printable, shortened
+from dialogue.core.options import option
 from dialogue.core.protocol import Rules
+from dialogue.formats.records import Batch, TranscriptError
 from dialogue.transcripts import lookalikes
 from dialogue.transcripts.mapping import follow
-from dialogue.transcripts.records import Batch, TranscriptError
 from dialogue.transcripts.transcript import Transcript
 
 
@@ -16,37 +17,40 @@ def parameters(rules: Rules) -> set[str]:
     return {field_key(each.name) for locution in rules.locutions.values() for each in locution.parameters}
 
 
-def extra(rules: Rules | None, fields: Iterable[str]) -> list[str]:
-    meaningful = {*ENVELOPE, *(parameters(rules) if rules else ())}
+def _notes_among(rules: Rules, fields: Iterable[str]) -> list[str]:
+    meaningful = {*ENVELOPE, *parameters(rules)}
     return [name for name in fields if field_key(name) not in meaningful]
 
 
-class Suspects:
+class LookalikeFields:
     """Refuses a log that has no conversation field, once a field that looks like one takes a second value.
 
     It also notes a field that looks like the time, which matters only if a rule turns out to need one.
     """
 
-    def __init__(self, rules: Rules | None, transcript: Transcript) -> None:
-        self.rules, self.transcript = rules, transcript
+    def __init__(self, transcript: Transcript) -> None:
+        self.transcript = transcript
         self._fields_seen = 0
         self._first: dict[str, list[Any]] = {}  # of each such path: its first value, once it has one
 
     @property
     def settled(self) -> bool:
         """Whether more moves with the same fields can go unwatched."""
-        return "conversation" in self.transcript.fields or not extra(self.rules, self.transcript.fields)
+        fields = self.transcript.fields
+        return "conversation" in fields or not any(map(fields.is_note, fields))
 
     def watch(self, batch: Batch) -> None:
         transcript = self.transcript
-        if len(transcript.fields) > self._fields_seen:
-            self._fields_seen = len(transcript.fields)
+        if len(transcript.fields.first_lines) > self._fields_seen:
+            self._fields_seen = len(transcript.fields.first_lines)
             self._look_at_notes(batch)
         if (small := transcript.dates.first_small) and small[1] == "time" and transcript.lookalike_time:
             line, _, raw = small
             cause = f"time is {excerpt(raw)}, which may be seconds or a time of day"
             path = transcript.lookalike_time[0]
-            hint = f"write it as 09:30, or add --map time={path}, or --time-format s"
+            hint = (
+                f"write it as 09:30, or add {option('map', f'time={path}')}, or {option('time-format', 's')}"
+            )
             raise TranscriptError(transcript.name, line, f"{cause}, and {path} looks like a date; {hint}")
         for path, first in self._first.items() if "conversation" not in transcript.fields else ():
             for record, line in zip(batch.records, batch.lines, strict=True):
@@ -56,39 +60,40 @@ class Suspects:
 
     def _look_at_notes(self, batch: Batch) -> None:
         transcript = self.transcript
-        names = set(extra(self.rules, transcript.fields))
+        names = set(filter(transcript.fields.is_note, transcript.fields))
         for record, line in zip(batch.records, batch.lines, strict=True) if names else ():
             notes = {name: value for name, value in record.items() if name in names}
             if "conversation" not in transcript.fields:
-                for path in filter(transcript.heeds, lookalikes.conversations(notes)):
+                for path in filter(transcript.reading.heeds, lookalikes.conversations(notes)):
                     self._first.setdefault(path, [])
             if "time" in transcript.dates.fields and not transcript.lookalike_time:
-                paths = filter(transcript.heeds, lookalikes.times(notes))
+                paths = filter(transcript.reading.heeds, lookalikes.times(notes))
                 transcript.lookalike_time = next(((path, line) for path in paths), None)
 
 
 def about_time(path: str) -> str:
     return (
         f"a rule needs the moves' times, and there is no time field, but {path} looks like one. If it is, "
-        f"add --map time={path}; to leave such rules unchecked, add --ignore {path}"
+        f"add {option('map', f'time={path}')}; to leave such rules unchecked, add {option('ignore', path)}"
     )
 
 
 def _about_thread(name: str) -> str:
     return (
         f"there is no conversation field, but {name} looks like one. If it is, add "
-        f"--map conversation={name}; to read all moves as one dialogue, add --ignore {name}"
+        f"{option('map', f'conversation={name}')}; "
+        f"to read all moves as one dialogue, add {option('ignore', name)}"
     )
 
 
 def notes(
     rules: Rules,
-    fields: Mapping[str, int],
+    fields: Collection[str],
     ignored: Mapping[tuple[str, str], int],
     refused: Iterable[tuple[str, str]],
 ) -> Iterator[str]:
     """`ignored` counts, and `refused` lists, the parameters that came with a locution that has none such."""
-    others = extra(rules, fields)
+    others = _notes_among(rules, fields)
     if others:
         names = [printable(shortened(name)) for name in others[:20]] + [f"{len(others) - 20} more"] * (
             len(others) > 20
@@ -101,15 +106,16 @@ def notes(
         for meant in wanted:
             if misspells(name, meant):
                 yield printable(
-                    f"{name} may mean {meant}: settle it with --map {meant}={name} or --ignore {name}"
+                    f"{name} may mean {meant}: settle it with "
+                    f"{option('map', f'{meant}={name}')} or {option('ignore', name)}"
                 )
     for (locution, name), number in ignored.items():
         yield (
             f"{locution} has no parameter {name}, so it meant nothing in {counted(number, 'move')}: "
-            f"correct those moves, or confirm with --ignore {locution}:{name}"
+            f"correct those moves, or confirm with {option('ignore', f'{locution}:{name}')}"
         )
     for locution, name in refused:
         yield (
             f"some {locution} has a {name} that would change its meaning: "
-            f"correct it, or drop it with --ignore {locution}:{name}"
+            f"correct it, or drop it with {option('ignore', f'{locution}:{name}')}"
         )

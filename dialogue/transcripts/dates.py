@@ -17,10 +17,11 @@ from typing import Any
 from dialogue.core.errors import AmbiguousValue, BadValue, DialogueError
 from dialogue.core.names import fold, listed
 from dialogue.core.notation import excerpt
+from dialogue.core.options import option
 from dialogue.core.times import SECOND, UNITS, read_time, write_time
 from dialogue.core.values import absent
+from dialogue.formats.records import Batch, ReadError, Record, Skip
 from dialogue.transcripts.lookalikes import is_time_of_day
-from dialogue.transcripts.records import Batch, ReadError, Record, Skip
 
 _DAY_FIRST, _MONTH_FIRST = "day-first", "month-first"
 _MICROSECONDS: dict[str, int | Decimal] = {
@@ -42,7 +43,6 @@ _ROUNDED = re.compile(r"\d[.,]\d+E\+\d+")  # as a spreadsheet shows a long numbe
 _CLOCK_FIELDS, _ZONE_FIELDS = ("time-of-day", "clock", "hour"), ("timezone", "time-zone", "tz", "zone")
 _DATE_FIELDS = ("date", "day")
 _CHOICES = listed([*FORMATS, "a pattern such as '%Y-%m-%d %H%M'"])
-_SETTLE = f"Or say how times are written, with --time-format and {_CHOICES}"
 
 
 def is_day(raw: object) -> bool:
@@ -59,7 +59,6 @@ class Dates:
     """`format` is one of FORMATS or a pattern for `strptime`, if the user has said how times are written."""
 
     def __init__(self, fields: Iterable[str], format: str | None) -> None:
-        require_format(format)
         self.fields, self._format = list(fields), format
         self.latest: int | None = None  # of the moves' own times
         self.has_times = False  # some move says when it was made, however badly
@@ -164,7 +163,7 @@ class Dates:
                         record[field] = raw = _in_zone(raw, record[self._zone])
                     time = read_time(raw)
                 except AmbiguousValue as error:
-                    faults[place] = f"{field} is {excerpt(raw)}, but it {error}. {_SETTLE}"
+                    faults[place] = _in_doubt(field, raw, error)
                     continue
                 except BadValue:  # the referee says so, if it reads the field
                     continue
@@ -178,7 +177,8 @@ class Dates:
         faults |= self._small_numbers(batch, small)
         if self.first_small:
             note(
-                f"{self.first_small[1]} was read as a number of seconds; --time-format names another reading"
+                f"{self.first_small[1]} was read as a number of seconds; "
+                f"{option('time-format')} names another reading"
             )
         for place in sorted(faults):
             skip(ReadError(batch.lines[place], faults[place]))
@@ -215,7 +215,7 @@ class Dates:
                 return write_time(start + round(number * _MICROSECONDS[format]))
             for unit, name in ("ms", "milliseconds"), ("us", "microseconds"), ("ns", "nanoseconds"):
                 if _YEAR_2000 <= (time := number * _MICROSECONDS[unit]) < _YEAR_2100:
-                    note(f"{field} was read as {name} since 1970; --time-format names another unit")
+                    note(f"{field} was read as {name} since 1970; {option('time-format')} names another unit")
                     return write_time(round(time))
             if counts_seconds and 0 < number * SECOND < _SMALL and not str(raw).strip().startswith("0"):
                 return f"{number} s"  # though it could be a spreadsheet's day, or a date such as 20240601
@@ -273,6 +273,11 @@ def _year_first(date_parts: re.Match[str], day_first: bool) -> str:
     return f"{year}-{month:0>2}-{day:0>2} {rest}".strip()
 
 
+def _in_doubt(field: str, raw: Any, error: BadValue) -> str:
+    hint = f"Or say how times are written, with {option('time-format')} and {_CHOICES}"
+    return f"{field} is {excerpt(raw)}, but it {error}. {hint}"
+
+
 def _among_dates(field: str, raw: Any) -> str:
     cause = f"{field} is {excerpt(raw)}, but the file's other times are dates, so it may be cut short"
-    return f"{cause}. If it is a number of seconds since 1970, add --time-format s"
+    return f"{cause}. If it is a number of seconds since 1970, add {option('time-format', 's')}"

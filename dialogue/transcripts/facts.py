@@ -8,7 +8,7 @@ from typing import Any
 from dialogue.core import files
 from dialogue.core.errors import DialogueError
 from dialogue.core.notation import excerpt
-from dialogue.transcripts.text import WESTERN, may_be_western
+from dialogue.formats.text import WESTERN, may_be_western
 
 _QUOTED = r""""(?:[^"\\\n]|\\.)*+"|'(?:[^'\\\n]|\\.)*+'"""
 _NAME = rf"""{_QUOTED}|[^\s(),%"'][^\s(),%]*+(?:[ \t]++[^\s(),%]++)*+"""

@@ -8,8 +8,9 @@ from typing import Any
 from dialogue.core.data import DECODER, RepeatedKey
 from dialogue.core.errors import DialogueError
 from dialogue.core.names import field_key, fold
+from dialogue.core.options import option
+from dialogue.formats.records import ReadError, Record
 from dialogue.transcripts import lookalikes
-from dialogue.transcripts.records import ReadError, Record
 
 _DIALOGUE = re.compile(
     r"steps|messages|turns|moves|utterances|events|actions|history|traj(ectory)?|transcript|dialog(ue)?"
@@ -65,7 +66,7 @@ class Translation:
         if not (items := self._items(record)):
             return [record]
         if not isinstance(items, list) or not all(isinstance(item, dict) for item in items):
-            raise ReadError(line, f"{self.each}, which --each names, is not a list of objects")
+            raise ReadError(line, f"{self.each}, which {option('each')} names, is not a list of objects")
         around = {name: value for name, value in record.items() if fold(name) != fold(self.each or "")}
         untimed = {name: value for name, value in around.items() if field_key(name) != "time"}
         # The record's time must not stand in for one that an item has under another name.
@@ -92,9 +93,11 @@ class Translation:
                 if n in taken or (follow(item, rest) if rest else item) is None:
                     continue
                 if rest or isinstance(item, dict):
-                    cause = f"{path} holds several moves, and --map takes only one"
-                    raise ReadError(line, f"{cause}; add --each {path}, and map paths within an item")
-                note(f"{path} has items that no --map takes")
+                    cause = f"{path} holds several moves, and {option('map')} takes only one"
+                    raise ReadError(
+                        line, f"{cause}; add {option('each', path)}, and map paths within an item"
+                    )
+                note(f"{path} has items that {option('map')} does not take")
 
     def _items(self, record: Record) -> Any:
         return None if self.each is None else _entered(follow(record, self.each))

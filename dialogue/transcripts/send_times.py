@@ -9,9 +9,9 @@ from dialogue.core.errors import BadValue
 from dialogue.core.names import fold
 from dialogue.core.notation import excerpt
 from dialogue.core.times import read_time, write_time
+from dialogue.formats.records import Batch, ReadError, Record, TranscriptError
+from dialogue.formats.text import Text
 from dialogue.transcripts.dates import Dates
-from dialogue.transcripts.records import Batch, ReadError, Record, TranscriptError
-from dialogue.transcripts.text import Text
 from dialogue.transcripts.transcript import Transcript
 
 
@@ -84,7 +84,7 @@ class SendTimes:
 
         batch = Batch([{"time": row.time} for row in rows], [row.line for row in rows])
         dates = Dates(["time"], self._transcript.reading.time_format)
-        (batch,) = dates.settled([batch], {"time": 1}, refuse, self._transcript.notes.setdefault)
+        (batch,) = dates.settled([batch], {"time": 1}, refuse, self._transcript.note)
         for row, record in zip(rows, batch.records, strict=True):
             try:
                 yield row._replace(time=write_time(read_time(record["time"])))

@@ -9,9 +9,10 @@ from typing import Any
 
 from dialogue.core.protocol import Rules
 from dialogue.core.values import absent
+from dialogue.formats.records import Batch, Record
 from dialogue.transcripts import advice
-from dialogue.transcripts.records import Batch, Record
-from dialogue.transcripts.transcript import Reading, Transcript
+from dialogue.transcripts.reading import Reading
+from dialogue.transcripts.transcript import Transcript
 
 _IN_MEMORY = 1 << 20  # bytes
 
@@ -50,7 +51,7 @@ class Threads:
         self._auto = rules is None
         self.used = False  # some message had no id
         # A spec that reads in-reply-to ties replies itself, and may need to see several threads at once.
-        self._whole = ("", "conversation") in reading.translation.ignore or bool(
+        self._whole = not reading.heeds("conversation") or bool(
             rules and "in-reply-to" in advice.parameters(rules)
         )
         self._threads: dict[tuple[str | None, ...], Any] = {}  # by label, with its sender and receiver or not
@@ -58,7 +59,7 @@ class Threads:
 
     def follow(self, transcript: Transcript, batch: Batch, numbers: Sequence[int]) -> bool:
         """Gives each record a conversation, if this is a log of messages; and says whether it is."""
-        labels, answers = transcript.field("reply-with"), transcript.field("in-reply-to")
+        labels, answers = transcript.fields.usual("reply-with"), transcript.fields.usual("in-reply-to")
         if not self._auto and labels not in transcript.fields:
             return False
         ids = map(methodcaller("get", "conversation"), batch.records)

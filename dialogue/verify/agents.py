@@ -15,6 +15,7 @@ from dialogue.core.errors import DialogueError
 from dialogue.core.expressions import Const, Expr, Local
 from dialogue.core.mechanisms import OTHERS, Machine, Place
 from dialogue.core.names import listed
+from dialogue.core.options import option
 from dialogue.core.properties import Claims, Fairness
 from dialogue.core.protocol import SPEAKER, Change, Guard, Locution, Parameter, Rules, Store
 from dialogue.referee import restoring
@@ -33,9 +34,10 @@ def with_agents(
     """The agents have to be known, so this is always one instance."""
     rules, machine = program.rules, program.rules.machine
     if machine is None:
-        raise DialogueError(f"{rules.name} declares no mechanisms, so leave out --agents")
+        raise DialogueError(f"{rules.name} declares no mechanisms, so leave out {option('agents')}")
     if lacking := start.open(rules):
-        raise DialogueError(f"--agents needs a value for {listed(lacking, 'and')}: give --set or --facts")
+        remedy = f"give {option('set')} or {option('facts')}"
+        raise DialogueError(f"{option('agents')} needs a value for {listed(lacking, 'and')}: {remedy}")
     vocabulary = Vocabulary(rules, start, rules.claims.properties)
     instance = Instance(vocabulary, vocabulary.read_sizes(sizes))
     agents = start.participants or instance.values(t.AGENT)

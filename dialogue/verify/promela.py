@@ -8,6 +8,7 @@ from dialogue.core import expressions as x
 from dialogue.core.budget import Budget, Spent
 from dialogue.core.errors import DialogueError
 from dialogue.core.names import listed
+from dialogue.core.options import option
 from dialogue.referee.program import Program
 from dialogue.verify.ground import formulas as f
 from dialogue.verify.ground.formulas import Cell, Formula, Node, Number
@@ -34,7 +35,8 @@ _SECONDS, _MEBIBYTES, _CHARACTERS = 120, 2048, 1_000_000
 def export(program: Program, start: Start, sizes: Mapping[str, Any]) -> str:
     rules = program.rules
     if lacking := start.open(rules):
-        raise DialogueError(f"an export needs a value for {listed(lacking, 'and')}: give --set or --facts")
+        remedy = f"give {option('set')} or {option('facts')}"
+        raise DialogueError(f"an export needs a value for {listed(lacking, 'and')}: {remedy}")
     vocabulary = Vocabulary(rules, start, rules.claims.properties)
     instance = Instance(vocabulary, vocabulary.read_sizes(sizes))
     try:
@@ -96,7 +98,7 @@ class _Writer:
     def _text(self, formula: Formula | Number) -> str:
         if any(abs(end) >= 2**31 for end in f.bounds(formula)):
             raise DialogueError(
-                "this instance has numbers past 2^31, which SPIN cannot hold; try --size Int=N"
+                f"this instance has numbers past 2^31, which SPIN cannot hold; try {option('size', 'Int=N')}"
             )
         if not isinstance(formula, Node):
             return str(int(formula)) if formula >= 0 else f"({formula})"

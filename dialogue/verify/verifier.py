@@ -12,6 +12,7 @@ from dialogue.core.budget import Budget, Spent
 from dialogue.core.errors import DialogueError
 from dialogue.core.names import counted, listed
 from dialogue.core.notation import excerpt
+from dialogue.core.options import option
 from dialogue.core.properties import BUILT_IN, OF_AGENTS, Property
 from dialogue.referee.program import Program
 from dialogue.referee.state.arguments import by_name
@@ -133,7 +134,7 @@ class Verifier:
             if each.doubt or space.cut_short:
                 continue
             if not self._is_chosen:
-                each.doubt = "nothing is proved of agents for any size, and no --size was given"
+                each.doubt = f"nothing is proved of agents for any size, and no {option('size')} was given"
             elif each.wants_witness and decider.is_whole:
                 each.refute(f" with {in_words(instance.sizes)}", space.way, instance)
             elif not each.wants_witness and (instance.has_chosen_bounds or decider.is_whole):

@@ -6,7 +6,8 @@ import pytest
 
 import dialogue
 from dialogue.agents import Arguer, RandomPlayer, Scripted
-from dialogue.transcripts.transcript import Reading, Transcript
+from dialogue.transcripts.reading import Reading
+from dialogue.transcripts.transcript import Transcript
 from tests.helpers import RESTAURANT, ROOT, move, play, spec
 
 SEALED = """

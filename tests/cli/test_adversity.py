@@ -48,7 +48,7 @@ def test_only_so_many_errors_are_reported(write):
 def test_other_input_past_a_limit_is_refused(write, fatio, monkeypatch):
     monkeypatch.setattr("dialogue.core.files.DATA_SIZE", 10)
     monkeypatch.setattr("dialogue.core.terms.TOKENS", 10)
-    monkeypatch.setattr("dialogue.transcripts.table.LINE_LENGTH", 100_000)
+    monkeypatch.setattr("dialogue.formats.table.LINE_LENGTH", 100_000)
     for read in read_facts, logic.Model.load:
         with pytest.raises(dialogue.DialogueError, match=r"big\.json: this may have at most 10 bytes"):
             read(write("big.json", " " * 11))

@@ -3,12 +3,13 @@ import re
 import pytest
 
 from dialogue.core.terms import LISP, read_term, read_terms, write_term
+from dialogue.formats import text
+from dialogue.formats.records import TranscriptError
+from dialogue.formats.registry import FORMATS
 from dialogue.messages import parse
-from dialogue.transcripts import text
 from dialogue.transcripts.convert import Conversion
-from dialogue.transcripts.formats import Format
-from dialogue.transcripts.records import TranscriptError
-from dialogue.transcripts.transcript import Reading, Transcript
+from dialogue.transcripts.reading import Reading
+from dialogue.transcripts.transcript import Transcript
 from tests.helpers import ROOT
 
 DATA = ROOT.parent / "shared" / "data"
@@ -63,7 +64,7 @@ def blocks(request, monkeypatch):
 )
 def test_a_log_is_recognised_and_each_message_has_its_line(write, blocks, content, format, lines):
     transcript, found, records = read(write("log", content))
-    assert (transcript.format, found) == (format, lines)
+    assert (transcript.format.name, found) == (format, lines)
     assert [each["speaker"].lower() for each in records] == ["a", "b", "b"]
 
 
@@ -93,7 +94,7 @@ def test_a_sniffers_copies_of_a_multicast_count_once(write, blocks):
     path = write("log", "(cfp :sender a :receiver (set b c))\n" * 3 + "(inform :sender a :receiver b)\n" * 2)
     transcript, lines, _ = read(path)
     assert lines == [1, 3, 4, 5]
-    assert "--dialect fipa" in next(iter(transcript.notes))
+    assert 'dialect="fipa"' in next(iter(transcript.notes))
     assert read(path, dialect="fipa")[1] == [1, 2, 3, 4, 5]
 
 
@@ -117,11 +118,11 @@ def test_a_file_of_content_is_no_log_but_reads_as_terms(name, line):
 
 
 @needs_samples
-@pytest.mark.parametrize("format", [Format.ACL, Format.ACL_XML, Format.KQML, Format.JSONL])
+@pytest.mark.parametrize("format", ["acl", "acl-xml", "kqml", "jsonl"])
 def test_the_platforms_own_logs_read_back_equal(write, format):
     for path in [*DATA.glob("jade/*.acl"), *DATA.glob("messages/*")]:
         if path.name not in REFUSED and path.suffix != ".tsv":
-            written = "".join(Conversion(path, None, list, Reading()).text(format))
+            written = "".join(Conversion(path, None, list, Reading()).text(FORMATS[format]))
             assert read(write("written", written))[2] == read(path)[2], path.name
 
 

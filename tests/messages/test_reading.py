@@ -123,7 +123,7 @@ def test_a_fault_is_named_with_its_place(text, cause, place):
     ],
 )
 def test_two_readings_are_refused_until_a_dialect_is_named(text, readings):
-    with pytest.raises(BadValue, match="--dialect jade"):
+    with pytest.raises(BadValue, match='dialect="jade"'):
         parse(text)
     assert {dialect: parse(text, dialect)["content"] for dialect in readings} == readings
 

@@ -111,7 +111,7 @@ def test_a_long_dialogue_keeps_its_late_fault_and_says_what_is_left_out(tmp_path
 def test_of_several_conversations_the_first_is_drawn_and_none_is_exported(tmp_path):
     path = transcript(tmp_path, [move("assert", each, claim="p", conversation=each) for each in "ab"])
     sequence = FATIO.draw(None, path).figure
-    assert sequence.lanes == ["a"] and "--where" in sequence.notes[0]
+    assert sequence.lanes == ["a"] and "where=" in sequence.notes[0]
     with pytest.raises(dialogue.DialogueError, match="several conversations"):
         FATIO.aif(path)
 

@@ -3,7 +3,7 @@ import json
 import pytest
 
 import dialogue
-from dialogue.transcripts import expectations
+from dialogue.checking import expectations
 from dialogue.transcripts.facts import read_facts
 from tests.helpers import command, spec
 

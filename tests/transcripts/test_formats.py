@@ -5,10 +5,11 @@ import pytest
 
 import dialogue
 from dialogue.core.limits import LINE_LENGTH
-from dialogue.transcripts import text
-from dialogue.transcripts.convert import WRITABLE, Conversion
-from dialogue.transcripts.formats import Format
-from dialogue.transcripts.transcript import Reading, Transcript
+from dialogue.formats import text
+from dialogue.formats.registry import FORMATS, WRITABLE
+from dialogue.transcripts.convert import Conversion
+from dialogue.transcripts.reading import Reading
+from dialogue.transcripts.transcript import Transcript
 
 RULES = dialogue.load("fatio").rules
 MOVES = [
@@ -123,7 +124,7 @@ def test_the_papers_notation(write, line, fields):
         (json.dumps(MOVES, indent=1)[:-2], 12, "never closed"),
         (json.dumps(MOVES, indent=1).replace('"b"', "b"), 8, "not valid JSON"),
         (json.dumps(MOVES).replace("}, {", "} {"), 1, "expected a comma"),
-        ("who,act\na,assert\n", 1, "--map speaker=COLUMN"),
+        ("who,act\na,assert\n", 1, 'fields={"speaker": "COLUMN"}'),
         ("speaker,locution,claim,claim\na,assert,r,s\n", 1, "two columns"),
         (CSV + "a,assert,,cheap, and good\n", 4, "5 cells"),
         (CSV + 'a,assert,,"never closed\nb,assert,,s\n', 4, "quotation mark"),
@@ -140,7 +141,7 @@ def test_the_papers_notation(write, line, fields):
         (PAPER + "and so on", 3, "not a move"),
         ("My debate\n" + PAPER, 1, "a title with #"),
         (PAPER + "x" * (LINE_LENGTH + 1), 3, "at most 10,000,000"),
-        ((PAPER + "#\n" * 50_000).encode() + b"assert(a, caf\xe9)", 50_003, "--encoding"),
+        ((PAPER + "#\n" * 50_000).encode() + b"assert(a, caf\xe9)", 50_003, "encoding="),
     ],
     ids=lambda value: repr(value)[-30:],
 )
@@ -160,7 +161,7 @@ def test_an_array_may_be_one_line_longer_than_the_limit(write):
 def test_what_is_written_reads_back_equal(write, format):
     rng = random.Random(format)
     pieces = [*"\"'\\,;=#()[]{}<>|-+@\t\n “”⊢", "é", "🙂", "word", "1", "|-", "\u2028"]
-    pieces += ["\x1b"] * (format != Format.ACL_XML)
+    pieces += ["\x1b"] * (format != "acl-xml")
 
     def words():
         return "".join(rng.choices(pieces, k=rng.randint(1, 5))).strip() or "x"
@@ -171,20 +172,20 @@ def test_what_is_written_reads_back_equal(write, format):
         for _ in range(500)
     ]
     source = write("source", json.dumps(moves))
-    written = "".join(Conversion(source, RULES, list, Reading()).text(format))
+    written = "".join(Conversion(source, RULES, list, Reading()).text(FORMATS[format]))
     assert [move for _, move in read(write("written", written))] == moves
 
 
-@pytest.mark.parametrize("format", [Format.CSV, Format.TSV])
+@pytest.mark.parametrize("format", ["csv", "tsv"])
 @pytest.mark.parametrize("text", ["=a", "+a", "-1+a", "@a", "\ta", "\ra", " =a", "＝a", "'=a"])
 def test_neither_a_header_nor_a_cell_can_hide_a_formula(format, text, write):
     source = write("log", json.dumps([{"speaker": "a", "locution": "x", text: text}]))
-    written = "".join(Conversion(source, RULES, list, Reading()).text(format))
+    written = "".join(Conversion(source, RULES, list, Reading()).text(FORMATS[format]))
     assert written.count(f"'{text}") == (1 if "\r" in text else 2)  # a header has no line breaks
     assert read(write("written", written))[0][1][text.strip()].strip() == text.strip()
 
 
 def test_a_cell_never_becomes_a_formula(write):
     moves = [{"speaker": "a", "locution": "x", "t": each} for each in ("=1+1", "@a", "-b", "+", "-", -3)]
-    written = "".join(Conversion(write("log", json.dumps(moves)), None, list, Reading()).text(Format.CSV))
+    written = "".join(Conversion(write("log", json.dumps(moves)), None, list, Reading()).text(FORMATS["csv"]))
     assert [row.split(",")[2] for row in written.split()[1:]] == ["'=1+1", "'@a", "'-b", "+", "-", "-3"]

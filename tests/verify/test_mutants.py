@@ -7,13 +7,13 @@ from functools import cache
 import pytest
 
 import dialogue
+from dialogue.checking import expectations
 from dialogue.core.properties import BUILT_IN
 from dialogue.language.diagnostics import Diagnostics
 from dialogue.language.loading import library
 from dialogue.language.parsing import syntax as s
 from dialogue.language.parsing.parser import parse
 from dialogue.referee.presentation import wording
-from dialogue.transcripts import expectations
 from tests.helpers import ROOT, example_setting
 
 # The mutants that nothing catches, as {protocol: {mutant: reason}}.

@@ -16,9 +16,10 @@ from typing import Any, NamedTuple, TypeVar
 from cachetools import LRUCache
 
 from dialogue.api import Protocol, load, protocols
-from dialogue.core.errors import ArgumentError, DialogueError
+from dialogue.core.errors import DialogueError
 from dialogue.core.names import fold, listed
 from dialogue.core.notation import excerpt
+from dialogue.core.options import option
 from dialogue.hosts.conversation import Clock, Conversation, require_roles
 from dialogue.hosts.limits import Limits
 from dialogue.hosts.privacy import require_no_leaks
@@ -72,10 +73,7 @@ class StoredConversations:
                 raise DialogueError(f"two of the protocols are called {protocol.name}")
             if lacking := [name for name in protocol.rules.hosts if fold(name) not in self.hosts]:
                 names = listed(lacking, "and")
-                raise ArgumentError(
-                    f"{protocol.name} needs a function for {names}: pass hosts={{...}}",
-                    f"{protocol.name} needs --host for {names}",
-                )
+                raise DialogueError(f"{protocol.name} needs {option('host')} for {names}")
         self._digest = lru_cache(None)(lambda protocol: journal.keep_spec(protocol.sources))
         self._stored_protocol = lru_cache(64)(lambda digest: Protocol(compile_sources(journal.spec(digest))))
         self._lock = Lock()

@@ -7,7 +7,6 @@ import re
 import secrets
 from collections.abc import AsyncIterator, Callable
 from functools import partial
-from importlib.metadata import version
 from ipaddress import ip_address
 from typing import Annotated, Any, TypeVar
 from weakref import WeakValueDictionary
@@ -22,6 +21,7 @@ from pydantic import BaseModel
 from sqlalchemy.exc import SQLAlchemyError
 from starlette.exceptions import HTTPException as AnyHTTPException
 
+from dialogue import __version__
 from dialogue.core.errors import DialogueError
 from dialogue.core.names import ENVELOPE
 from dialogue.hosts.service.conversations import Access, Forbidden, StoredConversations, Unknown
@@ -69,7 +69,7 @@ def application(
     # The interactive pages are off, because they load scripts from elsewhere.
     app = FastAPI(
         title="dialogue",
-        version=version("dialogue-games"),
+        version=__version__,
         docs_url=None,
         redoc_url=None,
         max_body_size=BODY_SIZE,

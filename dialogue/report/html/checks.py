@@ -8,56 +8,51 @@ from os import PathLike
 
 from msgspec.structs import replace
 
+from dialogue.checking.findings import Report
 from dialogue.core.names import counted, fold
 from dialogue.core.notation import printable, shortened
 from dialogue.core.protocol import Rules
+from dialogue.formats.records import Record
 from dialogue.referee.referee import Referee
 from dialogue.report import findings
 from dialogue.report.html import document
 from dialogue.report.html.data import Entry, Note, Page, clipped
-from dialogue.report.html.film import PIECE, Film, ranked, standing
+from dialogue.report.html.playback import PIECE, Playback, ranked, standing
 from dialogue.report.html.recording import Case, Kind, Mark, Recording
 from dialogue.report.html.state import parts
-from dialogue.transcripts.audit import Audit
-from dialogue.transcripts.findings import Report
-from dialogue.transcripts.records import Record
 
 _STEPS, _CONVERSATIONS = 40_000, 5_000  # the most that are described
 _ESSENTIAL = 6  # pieces of each faulty conversation, before any has more
-_ANSWERS = 20
+_ANSWERS, _ROWS = 20, 100  # in the summary
 
 
-class Checked:
-    """Make it before the audit runs, and `write` afterwards."""
+class CheckPage(Recording):
+    """It observes a check, and can `write` the page afterwards."""
 
-    def __init__(self, audit: Audit) -> None:
-        self._report = audit.report
-        audit.court.recorder = self._recording = Recording()
-
-    def write(self, path: str | PathLike[str]) -> None:
-        chosen = list(_within_limits(_by_worth(self._recording.cases)))
-        films = self._filmed(chosen)
-        entries = {case: _entry(case, film.referee) for case, film in films.items()}
-        document.fill((entries[case], films[case].pieces[n]) for case, n in chosen)
+    def write(self, path: str | PathLike[str], report: Report) -> None:
+        chosen = list(_within_limits(_by_worth(self.cases)))
+        playbacks = self._played(chosen)
+        entries = {case: _entry(case, playback.referee) for case, playback in playbacks.items()}
+        document.fill((entries[case], playbacks[case].pieces[n]) for case, n in chosen)
         cases = sorted(entries, key=lambda case: (not case.faults, case.index))
         shown = [entries[case] for case in cases if entries[case].pieces]
-        title, summary = _summary(self._report)
-        document.write(path, Page(title, summary, "conversation", shown, self._left_out(shown)))
+        title, summary = _summary(report)
+        document.write(path, Page(title, summary, "conversation", shown, self._left_out(shown, report)))
 
-    def _filmed(self, chosen: list[tuple[Case, int]]) -> dict[Case, Film]:
+    def _played(self, chosen: list[tuple[Case, int]]) -> dict[Case, Playback]:
         wanted: dict[Case, list[int]] = {}
         for case, n in chosen:
             wanted.setdefault(case, []).append(n)
-        films = {case.index: Film(_referee(case), pieces) for case, pieces in wanted.items()}
-        for index, move, number, file, line, marks in self._recording.replay(films):
-            case = self._recording.cases[index]
+        playbacks = {case.index: Playback(_referee(case), pieces) for case, pieces in wanted.items()}
+        for index, move, number, file, line, marks in self.replay(playbacks):
+            case = self.cases[index]
             where = f", line {line}" if file == case.file else f", {printable(shortened(file))}:{line}"
-            faults = [(each.to, _note(each, move, case.docket.program.rules)) for each in marks]
-            films[index].play(move, number, where, faults)
-        return {case: films[case.index] for case in wanted}
+            faults = [(each.to, _note(each, move, case.setting.program.rules)) for each in marks]
+            playbacks[index].play(move, number, where, faults)
+        return {case: playbacks[case.index] for case in wanted}
 
-    def _left_out(self, shown: list[Entry]) -> str:
-        report, cases = self._report, self._recording.cases
+    def _left_out(self, shown: list[Entry], report: Report) -> str:
+        cases = self.cases
         pieces = [piece for entry in shown for piece in entry.pieces]
         if not (moves := sum(case.moves for case in cases) - sum(piece.moves for piece in pieces)):
             return ""
@@ -107,13 +102,13 @@ def _within_limits(pieces: Iterator[tuple[Case, int]]) -> Iterator[tuple[Case, i
 
 def _referee(case: Case) -> Referee:
     """Without hosts, which may be slow or answer differently a second time."""
-    setting = copy(case.docket.setting)
+    setting = copy(case.setting)
     setting.hosts = {}
     return setting.program.referee(setting)
 
 
 def _entry(case: Case, referee: Referee) -> Entry:
-    rules, kinds = case.docket.program.rules, case.faults or {}
+    rules, kinds = case.setting.program.rules, case.faults or {}
     ending = Note("", f"The dialogue is {standing(referee)}")
     ending.lines = [(name, clipped(str(value))) for name, value in referee.outcome_details.items()]
     if case.unfinished:
@@ -132,7 +127,7 @@ def _entry(case: Case, referee: Referee) -> Entry:
 
 def _note(mark: Mark, move: Record, rules: Rules) -> Note:
     if mark.status == "insincere":
-        return Note(mark.status, "Legal, but insincere", [("Why", clipped(mark.message))])
+        return Note(mark.status, "Legal, but insincere", [("Why", clipped(mark.message[0]))])
     title = f"Breaks {mark.rule}, " + ("but takes effect" if mark.status == "late" else "and changes nothing")
     if mark.silent:
         title = f"A debtor's silence breaks {mark.rule}"
@@ -149,12 +144,13 @@ def _conditions(rules: Rules, rule: str, locution: str) -> str:
     return "; ".join(dict.fromkeys(filter(None, [*guards, *timings])))
 
 
-def _explained(label: str, message: str) -> list[tuple[str, str]]:
-    return list(zip((label, "Instead"), map(clipped, findings.apart(message)), strict=False))
+def _explained(label: str, message: list[str]) -> list[tuple[str, str]]:
+    return list(zip((label, "Instead"), map(clipped, message), strict=False))
 
 
 def _summary(report: Report) -> tuple[str, list[tuple[str, str]]]:
-    title, *lines = findings.summary(replace(report, answers=report.answers[:_ANSWERS]))
-    rows = [(line[:14].strip(), clipped(line[14:])) for line in lines[:100]]
-    more = len(report.answers[_ANSWERS:]) + len(lines[100:])
-    return title, rows + [("left out", f"{counted(more, 'more line')}; --json has them")] * bool(more)
+    rows = list(findings.summary_rows(replace(report, answers=report.answers[:_ANSWERS])))
+    shown = [(label, clipped(text)) for label, text in rows[:_ROWS]]
+    if more := len(report.answers[_ANSWERS:]) + len(rows[_ROWS:]):
+        shown.append(("left out", f"{counted(more, 'more line')}; --json has them"))
+    return findings.headline(report), shown

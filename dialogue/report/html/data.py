@@ -25,7 +25,7 @@ class View(Struct, omit_defaults=True):
     unlisted: int = 0  # further changes
 
 
-class Step(Struct, omit_defaults=True):
+class ShownMove(Struct, omit_defaults=True):
     place: str
     speaker: str
     to: list[str]
@@ -43,7 +43,7 @@ class Piece(Struct):
     views: dict[str, View]
     texts: list[str]
     moves: int = 0
-    steps: list[Step] = []  # one for each receiver of a move to several
+    steps: list[ShownMove] = []  # one for each receiver of a move to several
 
 
 class Entry(Struct):

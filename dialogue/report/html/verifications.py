@@ -9,7 +9,7 @@ from dialogue.referee.setting import Setting
 from dialogue.report import verdicts
 from dialogue.report.html import document
 from dialogue.report.html.data import Entry, Note, Page, clipped
-from dialogue.report.html.film import Film, ranked, standing
+from dialogue.report.html.playback import Playback, ranked, standing
 from dialogue.report.html.state import parts
 from dialogue.verify.results import Finding, Verification, in_words
 from dialogue.verify.start import Start
@@ -23,11 +23,11 @@ def write(path: str | PathLike[str], result: Verification, program: Program, sta
         entries.append(entry := _entry(finding, result))
         if finding.trace is not None:
             wanted = ranked(len(finding.trace), [finding.loop_start or 0])
-            film = Film(_referee(finding, program, start), wanted)
-            for number, move in enumerate(finding.trace, film.referee.move_count + 1):
-                film.play(move, number)
-            entry.parts, entry.ending = parts(program.rules), _ending(finding, film.referee)
-            pieces += [(rank, entry, film.pieces[n]) for rank, n in enumerate(wanted)]
+            playback = Playback(_referee(finding, program, start), wanted)
+            for number, move in enumerate(finding.trace, playback.referee.move_count + 1):
+                playback.play(move, number)
+            entry.parts, entry.ending = parts(program.rules), _ending(finding, playback.referee)
+            pieces += [(rank, entry, playback.pieces[n]) for rank, n in enumerate(wanted)]
     document.fill((entry, piece) for _, entry, piece in sorted(pieces, key=lambda each: each[0]))
     missing = sum(entry.moves - sum(piece.moves for piece in entry.pieces) for entry in entries)
     left_out = f"This report leaves out {counted(missing, 'move')} of long dialogues; --save writes them all."

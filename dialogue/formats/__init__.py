@@ -1,0 +1,1 @@
+"""Transcript formats: text to records, and back. To add one, write its module and list it in `registry`."""
