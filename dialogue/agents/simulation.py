@@ -1,10 +1,11 @@
 """Many random dialogues, and a summary of them."""
 
 from collections import Counter
-from collections.abc import Iterator, Mapping
+from collections.abc import Iterator, Mapping, Sequence
+from copy import copy
 from operator import itemgetter
 from random import Random
-from typing import Any
+from typing import Any, cast
 
 from msgspec import Struct, field
 from msgspec.structs import replace
@@ -19,6 +20,7 @@ from dialogue.core.errors import DialogueError
 from dialogue.core.expressions import Expr
 from dialogue.core.options import option
 from dialogue.core.protocol import MOVE_TIME, Guard, Locution, Rules
+from dialogue.core.times import read_time, write_time
 from dialogue.core.types import Row
 from dialogue.referee.program import Program
 from dialogue.referee.referee import Referee
@@ -27,7 +29,8 @@ from dialogue.referee.verdict import Status
 from dialogue.verify.start import from_referee
 
 _OVERRUN = 10  # times the usual length, at which a dialogue that will not stop is cut off
-_ASIDES = 0.03  # how often one is taken when it comes up, or nearly every dialogue would end in one
+_ASIDES = 0.03  # how often an aside is taken when it comes up, or nearly every dialogue would end in one
+_EXPLORING = 0.5  # the share of dialogues that take them often, while some rule is unexercised
 _ATTEMPTS = 30  # at a move that is illegal, or that the host allows
 _LOCUTION = itemgetter("locution")
 
@@ -76,7 +79,11 @@ class Simulation:
         paying = {name for store in rules.debts for name in store.met_by}
         self._payers = [each for each in self._choosers if each.locution.name in paying]
         self._has_ids = any(each.has_id for each in self._choosers)
-        self._clock: int | None = None
+        self._has_asides = any(each.has_asides for each in self._choosers)
+        # If some moves need a time, all have one, or `check` could not judge the deadlines.
+        is_timed = any(MOVE_TIME in each.locals for each in self._choosers)
+        self._start_time = min(cast("Sequence[int]", self.values.of(t.TIME))) if is_timed else None
+        self._clock = self._start_time
         # The improviser invents its own numbers, within what each hole allows.
         offered = self.values.offered(but=t.INT)
         others = {str(type): values for type, values in offered.items() if not _is_range(t.base(type))}
@@ -117,7 +124,10 @@ class Simulation:
         moves: list[Move] = []
         random, untested, known = self.random.random, self._untested, {"id": "m1"}
         choosers, left = list(self._choosers), len(self._choosers)
-        self._clock = None
+        self._clock = self._start_time
+        asides = _ASIDES
+        if self._has_asides and any(untested.values()) and random() < _EXPLORING:
+            asides = 0.5  # some rules have a say only after one
         while True:
             if self._has_ids:
                 known["id"] = f"m{len(moves) + 1}"
@@ -126,13 +136,12 @@ class Simulation:
             while left and not move:
                 chooser = choosers[place := int(random() * left)]
                 rows = chooser.rows(referee, known)
-                if rows and not chooser.is_doubtful:
+                if rows and not chooser.is_doubtful and self._clock is None:
                     move = chooser.move(rows[int(random() * len(rows))])
                 elif not (rows and (move := self._confirmed(referee, chooser, rows))):
                     left -= 1
                     choosers[place], choosers[left] = choosers[left], chooser
-                rarely = chooser.has_asides and not untested[chooser.locution.name]
-                if move and rarely and random() > _ASIDES and self._is_aside(referee, move):
+                if move and chooser.has_asides and random() > asides and self._is_aside(referee, move):
                     move, rare, left = None, move, left - 1
                     choosers[place], choosers[left] = choosers[left], chooser
             if rare and not move and referee.ending():
@@ -162,13 +171,22 @@ class Simulation:
     def _confirmed(self, referee: Referee, chooser: Chooser, rows: list[Row]) -> Move | None:
         """One of the moves that the host allows and that is on time, and not earlier than the last."""
         for row in self.random.sample(rows, min(len(rows), _ATTEMPTS)):
-            time = dict(zip(chooser.locals, row, strict=True)).get(MOVE_TIME)
-            if (time is None or time >= (self._clock or time)) and not referee.check(
-                move := chooser.move(row)
-            ).rule:
-                self._clock = time or self._clock
+            if move := self._timed_if_legal(referee, chooser.move(row)):
                 return move
         return None
+
+    def _timed_if_legal(self, referee: Referee, move: Move) -> Move | None:
+        """If there is a clock, the move has its time, or else advances it."""
+        if self._clock is None:
+            return None if referee.check(move).rule else move
+        time = self._clock if move.get("time") is None else read_time(move["time"])
+        move = {**move, "time": write_time(time)}
+        if time < self._clock or referee.check(move).rule:
+            return None
+        if time != self._start_time and not _keeps_deadlines(referee, move, time):
+            return None
+        self._clock = time
+        return move
 
     def _improvised(self, referee: Referee) -> Move | None:
         """The few values have run out, as under ever higher bids. The holes say what would do."""
@@ -177,7 +195,7 @@ class Simulation:
         for agent in self.random.sample(self.values.agents, len(self.values.agents)):
             view = View(referee, agent, [])
             move = self._improviser(view, [*view.legal_moves()])
-            if move and "time" not in move and not referee.check(move).rule:
+            if move and "time" not in move and (move := self._timed_if_legal(referee, move)):
                 return move
         return None
 
@@ -235,6 +253,14 @@ class Simulation:
         if moves and referee.status == Status.UNFINISHED:
             moves[-1] = {**moves[-1], "ends": "unfinished"}
         return moves
+
+
+def _keeps_deadlines(referee: Referee, move: Move, clock: int) -> bool:
+    """Whether nothing is overdue, before the move or after it. `check` would report that as a silence."""
+    after = copy(referee)
+    after.submit(move)
+    owed = [*referee.obligations(), *after.obligations()]
+    return all(read_time(each["due"]) >= clock for each in owed if each["due"] is not None)
 
 
 def _is_range(type: t.Type) -> bool:

@@ -23,7 +23,8 @@ locution take(item: Item)
 
 @pytest.mark.parametrize("name", dialogue.protocols())
 def test_check_reads_what_simulate_writes_and_every_rule_is_exercised(name, tmp_path):
-    runs = 2000 if name == "deliberation" else 200  # by chance, few get as far as a preference
+    # By chance, few get as far as a preference, or as the winner's answer that crosses a cancel.
+    runs = 2000 if name in ("deliberation", "fipa-auction-english") else 200
     setting = example_options(name, tmp_path)
     _, out, summary = command("simulate", name, "--runs", runs, "--seed", 1, *setting)
     code, report, _ = command("check", name, "-", "--json", *setting, stdin=out)
