@@ -21,6 +21,7 @@ from dialogue.core.options import option
 from dialogue.core.times import SECOND, UNITS, read_time, write_time
 from dialogue.core.values import absent
 from dialogue.formats.records import Batch, ReadError, Record, Skip
+from dialogue.messages.zones import is_local
 from dialogue.transcripts.lookalikes import is_time_of_day
 
 _DAY_FIRST, _MONTH_FIRST = "day-first", "month-first"
@@ -65,6 +66,8 @@ class Dates:
         self.orders: dict[str, set[str]] = {}  # by field: the orders of day and month that it has shown
         self._relied_on_order: set[str] = set()
         self.has_dates = False
+        self.has_zones = False  # some move's time has one
+        self._local_deadline: tuple[int, str] | None = None  # the line and value of a reply-by that has none
         self._zone = ""  # the field that names the zone, if there is one
         self.first_small: tuple[int, str, Any] | None = None  # the line, field and value of a small number
 
@@ -80,6 +83,20 @@ class Dates:
             doubtful = self._survey(batch, names)
             for each in self._held_back(batch, batches, doubtful, names) if doubtful else [batch]:
                 yield self._read(each, skip, note)
+
+    def require_one_clock(self, batch: Batch) -> None:
+        """FIPA's date with no zone is in its writer's local time, which may be hours from UTC."""
+        if "reply-by" not in self.fields:
+            return
+        for record, line in zip(batch.records, batch.lines, strict=True):
+            if not self.has_zones and isinstance(time := record.get("time"), str):
+                self.has_zones = not is_local(time)
+            if not self._local_deadline and is_local(record.get("reply-by")):
+                self._local_deadline = line, record["reply-by"]
+        if self.has_zones and self._local_deadline:
+            line, due = self._local_deadline
+            cause = f"reply-by is {excerpt(due)}, with no zone, but the messages' times have one"
+            raise ReadError(line, f"{cause}; give both a zone, or neither")
 
     def note_move_at(self, time: int) -> None:
         self.has_times = True

@@ -11,6 +11,7 @@ from dialogue.core.notation import excerpt
 from dialogue.core.times import read_time, write_time
 from dialogue.formats.records import Batch, ReadError, Record, TranscriptError
 from dialogue.formats.text import Text
+from dialogue.messages.zones import is_local
 from dialogue.transcripts.dates import Dates
 from dialogue.transcripts.transcript import Transcript
 
@@ -86,6 +87,7 @@ class SendTimes:
         dates = Dates(["time"], self._transcript.reading.time_format)
         (batch,) = dates.settled([batch], {"time": 1}, refuse, self._transcript.note)
         for row, record in zip(rows, batch.records, strict=True):
+            self._transcript.dates.has_zones |= not is_local(record["time"])
             try:
                 yield row._replace(time=write_time(read_time(record["time"])))
             except BadValue as error:

@@ -89,6 +89,8 @@ class Transcript:
         try:
             records = map(self._with_usual_names, self._records())
             for batch in self.dates.settled(records, self.fields.first_lines, self._skip, self.note):
+                if self.has_messages:
+                    self.dates.require_one_clock(batch)
                 self.moves += len(batch.records)
                 if batch.records:
                     yield batch

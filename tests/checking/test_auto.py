@@ -94,6 +94,16 @@ def test_an_answer_is_late_only_once_the_times_are_supplied(write, due, times):
     assert found(dialogue.check(path, times=[write("times.tsv", times)])) == [(2, "(no id)", "reply-by")]
 
 
+def test_a_deadline_in_local_time_is_compared_only_with_local_times(write):
+    asks = acl("request", "a", "b", ":reply-by 20270102T090001000")
+    path = write("log.acl", asks + acl("inform", "b", "a"))
+    local = write("local.tsv", "1\t2027-01-02 09:00:00\n2\t2027-01-02 09:00:02")
+    assert found(dialogue.check(path, times=local)) == [(2, "(no id)", "reply-by")]
+    zoned = write("zoned.tsv", "1\t2027-01-02 09:00:00+01:00\n2\t2027-01-02 09:00:02+01:00")
+    with pytest.raises(dialogue.TranscriptError, match="give both a zone, or neither"):
+        dialogue.check(path, times=zoned)
+
+
 @pytest.mark.parametrize(
     ("times", "cause"),
     [
