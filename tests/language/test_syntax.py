@@ -76,3 +76,9 @@ def test_comments_are_kept_wherever_they_stand():
         (7, "# after an error"),
         (8, "# below `"),
     ]
+
+
+def test_a_guard_under_a_declaration_that_takes_none_is_not_ignored():
+    diagnostics = Diagnostics()
+    assert parse(Source("p", "require(true)\n  g: false"), diagnostics).declarations == ()
+    assert diagnostics.errors == 1

@@ -125,7 +125,8 @@ def _logical_lines(source: Source) -> Iterator[tuple[Place, bool]]:
             is_clause = indented and start >= 0
             start = line.start(2)
             if not is_clause:  # after a misspelt keyword, what is indented is most likely clauses
-                takes_clauses = bool(_WITH_CLAUSES.match(code)) or code.split()[0] not in grammar.keywords()
+                first_word = re.split(r"[^\w-]", code, maxsplit=1)[0]
+                takes_clauses = bool(_WITH_CLAUSES.match(code)) or first_word not in grammar.keywords()
         end = line.start(2) + len(code)
         unfinished = bool(_GOES_ON.search(code[-12:]))
     if start >= 0:
