@@ -9,7 +9,7 @@ from pathlib import Path
 from random import Random
 
 import dialogue
-from dialogue import api, logic
+from dialogue import logic
 from dialogue.formats.registry import FORMATS, WRITABLE
 from dialogue.hosts import Conversation
 from dialogue.language.loading import library
@@ -167,7 +167,7 @@ TARGETS = {
     ),
     "model": Target(_model, lambda: [_block("logic.md", "door.json")]),
     "minds": Target(
-        lambda path: api.listener(path, (), None),
+        lambda path: dialogue.load("fatio").check(_DEBATE, minds=path),
         lambda: [_block("minds.md", "minds.json"), *_files("protocols/*/*.minds.json")],
     ),
     "aea": Target(dialogue.import_aea, lambda: [_block("import.md", "lend.yaml")]),

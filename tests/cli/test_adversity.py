@@ -65,7 +65,7 @@ def test_the_verifier_keeps_within_the_address_space(write):
     text = f"protocol p\nvar n: 0..{10**30} = 0\nlocution go(b: 0..{10**30})\n  up: b > n\n  set n = b\n"
     arguments = ["verify", write("p.dlg", text), "--only", "no-deadlock", "--way", "symbolic"]
     line = ["sh", "-c", 'ulimit -v 1048576; exec "$@"', "sh", sys.executable, "-m", "dialogue", *arguments]
-    assert b"holds" in subprocess.run(line, capture_output=True, cwd=ROOT, check=True).stdout
+    assert b"proved" in subprocess.run(line, capture_output=True, cwd=ROOT, check=True).stdout
 
 
 WRITERS = [

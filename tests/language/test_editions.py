@@ -14,7 +14,7 @@ from dialogue.hosts import Conversation
 from dialogue.hosts.service.conversations import StoredConversations
 from dialogue.hosts.service.journal import Journal
 from dialogue.language import compiler
-from dialogue.language.loading import editions, fingerprints, library
+from dialogue.language.loading import editions, fingerprints, folders
 from tests.helpers import move, play
 
 STORED = Path(__file__).parent.parent / "stored" / "0.1.0"
@@ -137,9 +137,9 @@ def test_a_released_database_opens_whole(tmp_path, name, following):
 @pytest.fixture
 def bundled(tmp_path, monkeypatch):
     """A copy of the bundled specs, which a test may change."""
-    folder = shutil.copytree(library.BUNDLED, tmp_path / "specs")
-    monkeypatch.setattr(library, "BUNDLED", folder)
-    monkeypatch.setattr(fingerprints, "EDITIONS", folder / "editions")
+    folder = shutil.copytree(folders.BUNDLED, tmp_path / "specs")
+    monkeypatch.setattr(folders, "BUNDLED", folder)
+    monkeypatch.setattr(folders, "EDITIONS", folder / "editions")
     yield folder
     fingerprints.editions.cache_clear()
 

@@ -6,7 +6,7 @@ import dialogue
 from dialogue.referee.verdict import Status
 from dialogue.solve import solver, strategies
 from dialogue.solve.results import Position
-from tests.helpers import move, play, spec
+from tests.helpers import command, move, play, spec
 
 PLAYERS = "roles proponent, opponent\n"
 MAZE = """sort Place
@@ -165,6 +165,6 @@ def test_what_stuck_and_require_cannot_mean_is_an_error(text, cause):
 
 
 def test_a_missing_outcome_is_named_as_each_caller_would_give_it():
-    with pytest.raises(dialogue.DialogueError, match=r"name one with outcome=\.\.\.: ") as raised:
+    with pytest.raises(dialogue.DialogueError, match=r"name one with outcome=\.\.\.: "):
         dialogue.load("haggle").solve("buyer")
-    assert "name one with --outcome: " in raised.value.for_command
+    assert "name one with --outcome: " in command("solve", "haggle", "--for", "buyer")[2]

@@ -7,13 +7,13 @@ from typing import Any
 
 _KEPT = 1_000  # steps, since one may be interrupted and resumed
 _lock = Lock()
-_steps: OrderedDict[tuple[str, ...], "Step"] = OrderedDict()
+_steps: OrderedDict[tuple[str, ...], "GraphStep"] = OrderedDict()
 
 Made = Future[dict[str, Any] | None]
 """The dialogue after a step's move, or None if it made none."""
 
 
-class Step:
+class GraphStep:
     def __init__(self) -> None:
         self._closed = False
         self._made = Made()
@@ -36,10 +36,10 @@ class Step:
             return self._made
 
 
-def step_of(request: Any) -> Step:
+def step_of(request: Any) -> GraphStep:
     checkpoints = tuple(request.runtime.config["configurable"]["checkpoint_map"].values())
     with _lock:
-        step = _steps.setdefault(checkpoints, Step())
+        step = _steps.setdefault(checkpoints, GraphStep())
         if len(_steps) > _KEPT:
             _steps.popitem(last=False)
         return step

@@ -10,7 +10,7 @@ from typing import Any, Self
 
 from dialogue.core.errors import extra
 from dialogue.hosts.adapters.arguments import SCALARS, Arguments, defaults_of, fields_of, with_defaults
-from dialogue.hosts.adapters.langchain_steps import Made, Step
+from dialogue.hosts.adapters.langchain_steps import GraphStep, Made
 from dialogue.referee.presentation.schema import Schema
 
 with extra("langchain"):
@@ -29,7 +29,7 @@ class Attempt:
 
     request: ToolCallRequest
     judge: Callable[[ToolCallRequest, Arguments], dict[str, Any] | ToolMessage]
-    step: Step | None
+    step: GraphStep | None
     recovered: bool  # the request's dialogue may be newer than the state's
     cancelled: bool = False  # the tool ran on after its task was cancelled
     after: dict[str, Any] | None = None

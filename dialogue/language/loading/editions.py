@@ -3,13 +3,13 @@
 import msgspec
 
 from dialogue.language.diagnostics import Diagnostics
-from dialogue.language.loading import fingerprints, library
+from dialogue.language.loading import fingerprints, folders, library
 from dialogue.language.loading.spec import RuleText, Spec
 
 
 def bundled_specs() -> list[Spec]:
     """With those that are only there to be extended."""
-    paths = sorted(library.BUNDLED.glob("*.dlg"))
+    paths = sorted(folders.BUNDLED.glob("*.dlg"))
     return [library.gather(library.read(path), path, Diagnostics()) for path in paths]
 
 
@@ -23,7 +23,7 @@ def unrecorded(specs: list[Spec]) -> dict[str, RuleText]:
 
 def record() -> None:
     if changes := unrecorded(bundled_specs()):
-        path = fingerprints.EDITIONS / f"{len(fingerprints.editions()) + 1}.json"
+        path = folders.EDITIONS / f"{len(fingerprints.editions()) + 1}.json"
         path.write_bytes(msgspec.json.format(msgspec.json.encode(changes), indent=1) + b"\n")
 
 

@@ -9,15 +9,14 @@ import re
 from collections.abc import Iterable, Iterator, Mapping
 from functools import cache
 from hashlib import sha256
-from pathlib import Path
 from typing import assert_never
 
 import msgspec
 
+from dialogue.language.loading import folders
 from dialogue.language.loading.spec import RuleText, Spec
 from dialogue.language.parsing import syntax as s
 
-EDITIONS = Path(__file__).parents[2] / "specs" / "editions"
 _TOKEN = re.compile(r'"(?:[^"\\]|\\.)*"|\w+(?:-\w+)*|\S')
 
 
@@ -81,7 +80,7 @@ def editions() -> list[dict[str, RuleText]]:
     """The bundled specs as they have been, oldest first. Each file holds what differs from the one before."""
     found: list[dict[str, RuleText]] = []
     edition: dict[str, RuleText] = {}
-    for path in sorted(EDITIONS.glob("*.json"), key=lambda path: int(path.stem)):
+    for path in sorted(folders.EDITIONS.glob("*.json"), key=lambda path: int(path.stem)):
         edition = edition | msgspec.json.decode(path.read_bytes(), type=dict[str, RuleText])
         found.append(edition)
     return found

@@ -14,17 +14,15 @@ from dialogue.core.errors import DialogueError
 from dialogue.core.limits import EMBEDDINGS, NESTING, SPEC_LENGTH
 from dialogue.core.names import fold, listed, nearest
 from dialogue.language.diagnostics import Diagnostics, Place, Source
-from dialogue.language.loading import fingerprints
+from dialogue.language.loading import fingerprints, folders
 from dialogue.language.loading.spec import RuleText, Spec
 from dialogue.language.parsing import syntax as s
 from dialogue.language.parsing.parser import parse
 
-BUNDLED = Path(__file__).parents[2] / "specs"
-
 
 def bundled() -> dict[str, Path]:
     """A file whose name starts with _ is not a whole protocol, and is there to be extended."""
-    return {path.stem: path for path in sorted(BUNDLED.glob("[!_]*.dlg"), key=lambda path: path.stem)}
+    return {path.stem: path for path in sorted(folders.BUNDLED.glob("[!_]*.dlg"), key=lambda path: path.stem)}
 
 
 def find(protocol: str | PathLike[str]) -> Path:
@@ -164,7 +162,7 @@ def _parent(
     name = parent.text[1:-1] if isinstance(parent, s.String) else f"{parent.text}.dlg"
     if child and (beside := file_under(root, child.parent / name)) and beside != child.resolve():
         return beside
-    if isinstance(parent, s.Name) and (ours := file_under(None, BUNDLED / name)):
+    if isinstance(parent, s.Name) and (ours := file_under(None, folders.BUNDLED / name)):
         return ours
     hint = "Name a bundled protocol or a .dlg file beside this one, or give a path in quotes."
     diagnostics.unknown(parent.place, "protocol", parent.text, bundled(), hint)
@@ -176,4 +174,4 @@ def _key(path: Path | None) -> str:
     if path is None:
         return ""
     real = path.resolve()
-    return real.stem if real.parent == BUNDLED.resolve() else str(real)
+    return real.stem if real.parent == folders.BUNDLED.resolve() else str(real)

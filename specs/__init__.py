@@ -1,0 +1,1 @@
+"""The bundled protocols. This folder is installed as `dialogue.specs`."""
