@@ -1,3 +1,5 @@
+import re
+
 import pytest
 
 import dialogue
@@ -27,19 +29,15 @@ def test_the_papers_example_is_legal_and_complete(name):
     assert referee.store("argued") == {("a", "n", "r", "+"), ("b", "m", "r", "-")}
 
 
-# Where the smallest instance is too small to go on for ever.
-LOOPING = {"lorenzen": {"parameters": {"thesis": "(not (not (not p)))"}}}
-
-
 @pytest.mark.parametrize("outline", outlines(), ids=lambda outline: outline.name)
 def test_the_list_tells_the_truth_about_a_protocol(outline):
     protocol = dialogue.load(outline.name)
     assert (outline.about, outline.type) == (protocol.rules.about, protocol.rules.type or "a type")
-    # Whole proofs are slow, and are on the protocols' pages.
-    sizes = {"Agent": max(2, len(protocol.rules.roles))}
-    result = protocol.verify(sizes=sizes, only=["terminates"], **LOOPING.get(outline.name, {}))
-    verdict = result["terminates"].verdict
-    assert verdict in (("holds", "proved") if outline.terminates else ("violated",))
+    # Proofs are slow, and test_docs.py already holds each page to the verifier.
+    page = (ROOT / "protocols" / outline.name / "README.md").read_text(encoding="utf-8")
+    verdicts = set(re.findall(r"(?m)^terminates  +(\w+)", page))
+    assert verdicts
+    assert verdicts <= ({"holds", "proved"} if outline.terminates else {"violated"})
 
 
 def test_the_index_has_a_row_for_each_protocol():
