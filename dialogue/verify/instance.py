@@ -194,7 +194,8 @@ class Instance:
                 chosen = [(each, v) for each in step.domains for name, v in moves.values if each.name == name]
                 tests = [*x.conjuncts(legal), *(x.equal(each, Const(v, each.type)) for each, v in chosen)]
                 tests = [each for each in tests if vague.isdisjoint(x.free(each))]
-                used = x.free(*tests).values()
+                names = x.free(*tests)  # by name, since a test may give an optional local a narrower type
+                used = [each for each in step.domains if each.name in names]
                 cases.append(x.exists(used, x.all_of(*tests, *(among(e, step.domains[e]) for e in used))))
         return x.any_of(*cases)
 

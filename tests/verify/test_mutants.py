@@ -75,26 +75,27 @@ def fails_an_example(protocol):
 
 
 @cache
-def verdict(protocol, property):
+def verdicts(protocol, *properties):
     """With two agents, or one for each role, and one value of every other sort or the examples' own."""
     sizes = {"Agent": max(2, len(protocol.rules.roles))} | BOUNDS
-    setting = example_setting(protocol.name)
-    found = protocol.verify(sizes=sizes, only=[property], timeout=600, **setting)[property]
-    return found.verdict, found.known
+    result = protocol.verify(sizes=sizes, only=properties, timeout=600, **example_setting(protocol.name))
+    return [(each.verdict, each.known) for each in result.properties]
 
 
-def changes(mutant, property):
+def changes(mutant, *properties):
     """An `unknown` settles nothing, so it must not pass for a catch."""
-    before, after = verdict(dialogue.load(mutant.name), property), verdict(mutant, property)
-    return before != after and "unknown" not in (before[0], after[0])
+    pairs = zip(verdicts(dialogue.load(mutant.name), *properties), verdicts(mutant, *properties), strict=True)
+    return any(before != after and "unknown" not in (before[0], after[0]) for before, after in pairs)
 
 
-def changes_a_verdict(mutant, label):
-    """The properties that speak of what was changed are tried first."""
-    words = set(re.findall(r"[\w-]+", label.partition(" without ")[2]))
+def changes_a_verdict(mutant):
+    """One search decides all the invariants. The other properties may need z3, so each waits its turn."""
     own = mutant.rules.claims.properties
-    own = [p.name for p in sorted(own, key=lambda p: -len(words & set(re.findall(r"[\w-]+", p.text))))]
-    return any(changes(mutant, each) for each in [*own, *reversed(BUILT_IN)])
+    invariants = [each.name for each in own if each.kind == "always"]
+    if invariants and changes(mutant, *invariants):
+        return True
+    others = [each.name for each in own if each.kind != "always"]
+    return any(changes(mutant, each) for each in [*others, *reversed(BUILT_IN)])
 
 
 @pytest.fixture(autouse=True)
@@ -110,7 +111,7 @@ def test_every_mutant_is_caught_by_an_example_or_a_property(name):
     survivors = {
         label
         for label, mutant in mutants(name).items()
-        if not fails_an_example(mutant) and not changes_a_verdict(mutant, label)
+        if not fails_an_example(mutant) and not changes_a_verdict(mutant)
     }
     assert survivors == set(SURVIVORS.get(name, ()))
 
@@ -123,4 +124,4 @@ def test_properties_alone_catch_an_obligation_that_cannot_be_met(name):
     for mutant in unmeetable:
         # In a deliberation a debtor can always leave, and so it can always finish.
         catcher = "voters-can-confirm" if name == "deliberation" else "can-finish"
-        assert changes(mutant, catcher) and verdict(mutant, catcher)[0] == "violated"
+        assert changes(mutant, catcher) and verdicts(mutant, catcher)[0][0] == "violated"
