@@ -142,6 +142,12 @@ def against_lockstep(seed):
                 yield from agreed(a, b, given)
 
 
+def test_an_optional_set_of_numbers_may_be_narrower_in_the_other_protocol():
+    text = "protocol sets\nstore said(f: Term)\nlocution say(f: Term, ns: Set[0..{}]?)\n  add said(f)"
+    result = dialogue.loads(text.format(2)).compare(dialogue.loads(text.format(1)))
+    assert (result.verdict, result.rule) == ("differs", "form")
+
+
 def agreed(a, b, given):
     setting = given | {"hosts": dict.fromkeys(a.rules.hosts, arbitrary_host)}
     try:

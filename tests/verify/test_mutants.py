@@ -17,7 +17,13 @@ from dialogue.referee.presentation import wording
 from tests.helpers import ROOT, example_setting
 
 # The mutants that nothing catches, as {protocol: {mutant: reason}}.
-SURVIVORS = {}
+SURVIVORS = {
+    "fipa-contract-net": {
+        "extend propose, refuse, inform, not-understood without remove cancelled-call(participant, _)": (
+            "Only the iterated contract net can call a bidder again, and so read the old deadline."
+        )
+    }
+}
 
 # Within bounds that are chosen, a search is enough. Otherwise each true property of a mutant waits for z3.
 BOUNDS = {"Int": "0..3", "Time": 2, "Term": 1}
