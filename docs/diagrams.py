@@ -19,8 +19,9 @@ def stale() -> Iterator[tuple[Path, str]]:
         if found := _BLOCK.search(text):
             new = text[: found.start()] + block + text[found.end() :]
         else:
-            title, opening, rest = text.split("\n\n", 2)
-            new = f"{title}\n\n{opening}\n\n{block}\n{rest}"
+            paragraphs = text.rstrip().split("\n\n")
+            paragraphs.insert(2, block.rstrip())  # after the title and the opening
+            new = "\n\n".join(paragraphs) + "\n"
         if new != text:
             yield page, new
 

@@ -150,6 +150,8 @@ def _minds(
             minds = Minds.of(data)
         except DialogueError as error:
             raise DialogueError(f"{minds}: {error}") from None
+    elif isinstance(minds, Mapping):
+        minds = Minds.of(minds)
     if minds is not None:
         observer = MindsObserver(minds, questions)
     elif agents := setting.get("participants"):

@@ -1,7 +1,7 @@
 """The keyword arguments that several functions share, with their types."""
 
-from collections.abc import Callable, Iterable
-from typing import TYPE_CHECKING
+from collections.abc import Callable, Iterable, Mapping
+from typing import TYPE_CHECKING, Any
 
 from dialogue.checking.findings import Finding
 from dialogue.checking.observer import JudgedMove
@@ -25,7 +25,7 @@ class CheckOptions(SettingArguments, total=False):
     times: Iterable[File] | File
     join: bool
     allow_unfinished: bool
-    minds: "Minds | File | None"
+    minds: "Minds | Mapping[str, Any] | File | None"
     ask: Iterable[str]
     jobs: int | None
     scheduler: str | None

@@ -13,7 +13,7 @@ from msgspec.structs import replace
 from dialogue.core.types import BOOL, INT, NOTHING, Enum, Ints, Maybe, Type, Value, item_of, maybe, present
 
 Operator: TypeAlias = Literal[
-    "==", "<", "<=", "+", "-", "*",  # arithmetic takes none for 0; the checker lets none reach it
+    "==", "<", "<=", "+", "-", "*",  # arithmetic treats `none` as 0, but the type checker never lets it in
     "set", "seq", "in", "size", "union", "minus", "concat", "front", "rest",
     "first", "last", "min", "max", "only",  # none where there is no such item
     "list", "arity", "part",  # of terms; an atom has arity -1, and a part that is not there is ()

@@ -16,7 +16,7 @@ from dialogue.formats.text import Chunk, by_line
 from dialogue.referee.generation.packing import Packing
 
 _decoder = lru_cache(maxsize=8)(msgspec.json.Decoder)
-_ABREAST = re.compile(r"\}[ \t]*\{")
+_TWO_OBJECTS = re.compile(r"\}[ \t]*\{")
 
 
 def _recognises(source: Source) -> bool:
@@ -43,7 +43,9 @@ def _read(chunks: Iterable[Chunk], source: Source) -> Iterator[Batch]:
 
 
 def _at_once(chunk: Chunk, packing: Packing | None) -> Batch | None:
-    if _ABREAST.search(chunk.text):  # msgspec takes two objects on a line, and a blank one evens the count
+    """The quick way. It gives None wherever it might differ from reading each line alone."""
+    # msgspec accepts two objects on one line. With a blank line too, counting the records would not show it.
+    if _TWO_OBJECTS.search(chunk.text):
         return None
     try:
         records = _decoder(packing.struct if packing else dict).decode_lines(chunk.text)
@@ -54,7 +56,7 @@ def _at_once(chunk: Chunk, packing: Packing | None) -> Batch | None:
 
 
 def _has_every_key(records: list[Any], text: str) -> bool:
-    """msgspec keeps the last value of a repeated key. Written out again, such records lack a colon."""
+    """msgspec keeps one value of a repeated key, so the records, written again, would have fewer colons."""
     if "\\" in text and ("\\u003a" in text or "\\u003A" in text):
         return False
     written = msgspec.json.encode(records)

@@ -29,10 +29,10 @@ def parse(text: str, dialect: str | None = None) -> Record:
     return record
 
 
-def as_move(message: Any) -> Record:
+def as_move(message: Any, dialect: str | None = None) -> Record:
     """A message in any form. Its BadValue is a whole sentence."""
     try:
-        if not (record := parse(message) if _is_text(message) else record_of(message)):
+        if not (record := parse(message, dialect) if _is_text(message) else record_of(message)):
             raise BadValue("is not a mapping with a speaker, a locution and its parameters, nor a message")
     except BadValue as error:
         raise BadValue(f"the move {error}") from None

@@ -2,7 +2,6 @@
 
 from collections.abc import Iterable, Iterator, Mapping
 from datetime import timedelta
-from itertools import islice
 from typing import Any
 
 import msgspec
@@ -14,17 +13,37 @@ from dialogue.formats.records import Batch, ReadError, Record, Skip
 _BATCH = 1000  # moves
 
 
-def read(moves: Iterable[Any], skip: Skip) -> Iterator[Batch]:
-    numbered = enumerate(moves, 1)
-    while some := list(islice(numbered, _BATCH)):
-        yield Batch([move for _, move in some], [line for line, _ in some]).changed(_copied, skip)
+class MovesInMemory:
+    def __init__(self, moves: Iterable[Any]) -> None:
+        self._moves = moves
+        self.has_messages = False  # some of those read so far are an agent platform's
+
+    def read(self, dialect: str | None, skip: Skip) -> Iterator[Batch]:
+        """Each move is copied as it is drawn, since a generator may go on to change it."""
+        records: list[Record] = []
+        lines: list[int] = []
+        try:
+            for line, move in enumerate(self._moves, 1):
+                self.has_messages |= not isinstance(move, Mapping)
+                try:
+                    records.append(_copied(move, dialect, line))
+                    lines.append(line)
+                except ReadError as error:
+                    skip(error)
+                if line % _BATCH == 0:
+                    yield Batch(records, lines)
+                    records, lines = [], []
+        except OSError:  # as for a file, what was read until then is still checked
+            yield Batch(records, lines)
+            raise
+        yield Batch(records, lines)
 
 
-def _copied(move: Any, line: int) -> list[Record]:
-    """The caller's own move is never changed."""
+def _copied(move: Any, dialect: str | None, line: int) -> Record:
     try:
-        record = dict(move) if isinstance(move, Mapping) else messages.as_move(move)
-        return [msgspec.to_builtins(record, builtin_types=[timedelta], str_keys=True, enc_hook=str)]
+        record = dict(move) if isinstance(move, Mapping) else messages.as_move(move, dialect=dialect)
+        copy: Record = msgspec.to_builtins(record, builtin_types=[timedelta], str_keys=True, enc_hook=str)
+        return copy
     except BadValue as error:
         raise ReadError(line, str(error)) from None
     except (TypeError, RecursionError):

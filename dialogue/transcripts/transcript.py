@@ -21,9 +21,9 @@ from dialogue.formats import papers, registry, table
 from dialogue.formats.format import Format, Naming, Source
 from dialogue.formats.records import Batch, ReadError, Record, TranscriptError
 from dialogue.formats.text import WESTERN, Chunk, Text
-from dialogue.transcripts import in_memory
 from dialogue.transcripts.dates import Dates
 from dialogue.transcripts.fields import Fields
+from dialogue.transcripts.in_memory import MovesInMemory
 from dialogue.transcripts.reading import Reading
 from dialogue.transcripts.translator import Translator
 
@@ -50,7 +50,7 @@ class Transcript:
         if isinstance(given, Mapping | bytes) or not isinstance(given, str | PathLike | Iterable):
             raise DialogueError(f"a transcript is a file's path or a list of moves, not {excerpt(given)}")
         self.path = str(given) if isinstance(given, str | PathLike) else None
-        self._moves_given = () if isinstance(given, str | PathLike) else given
+        self._in_memory = MovesInMemory(() if isinstance(given, str | PathLike) else given)
         self.name = {None: f"<moves {order + 1}>" if order else "<moves>", "-": "<stdin>"}.get(
             self.path, str(self.path)
         )
@@ -83,7 +83,7 @@ class Transcript:
 
     @property
     def has_messages(self) -> bool:
-        return bool(self.format and self.format.of_messages)
+        return self.format.of_messages if self.format else self._in_memory.has_messages
 
     def batches(self) -> Iterator[Batch]:
         try:
@@ -149,7 +149,7 @@ class Transcript:
 
     def _records(self) -> Iterator[Batch]:
         if self.path is None:
-            yield from in_memory.read(self._moves_given, self._skip)
+            yield from self._in_memory.read(self.reading.dialect, self._skip)
             return
         with self._open(self.path) as stream:
             self._text = Text(stream, self.reading.encoding, self.size)

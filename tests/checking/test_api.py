@@ -33,6 +33,31 @@ def test_moves_in_memory_are_judged_as_in_a_file(fatio, write):
     assert without_files(report) == without_files(fatio.check(write("log", text), translation=translation))
 
 
+def test_a_generator_may_reuse_its_move():
+    def bids():
+        bid = move("bid", "a", amounts=[])
+        for amount in 9, 1:
+            bid["amounts"][:] = [amount]
+            yield bid
+
+    protocol = dialogue.loads("protocol p\nlocution bid(amounts: Seq[Int])\n  low: not 9 in amounts")
+    assert [each.move for each in protocol.check(bids()).violations] == [1]
+
+
+def test_what_a_generator_gave_before_it_failed_is_checked(fatio):
+    def moves():
+        yield from (SAYS, SAYS)
+        raise OSError("the line went dead")
+
+    with pytest.raises(dialogue.TranscriptError, match="went dead") as caught:
+        fatio.check(moves())
+    assert caught.value.report.by_rule == {"F1": 1}
+
+
+def test_minds_may_be_data(fatio):
+    assert fatio.check([SAYS], minds={"minds": {"a": [], "b": []}}).insincere_moves == 1
+
+
 def test_moves_in_memory_may_be_messages_and_have_pythons_times():
     request = dialogue.load("fipa-request")
     now = datetime(2024, 1, 31, tzinfo=UTC)

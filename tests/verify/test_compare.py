@@ -107,7 +107,9 @@ def test_a_difference_beyond_the_bounds_is_never_called_within():
     )
 
 
-@pytest.mark.parametrize("name", dialogue.protocols()[::6])
+@pytest.mark.parametrize(
+    "name", ["a2a-task", "fatio-finite", "fipa-directory", "fipa-request-when", "kqml-ask", "mackenzie-dc"]
+)
 def test_a_bundled_protocol_is_within_itself(name):
     result = dialogue.load(name).compare(dialogue.load(name))
     assert (result.verdict, result.any_size) == ("within", True)
