@@ -17,12 +17,13 @@ from dialogue.referee.presentation import wording
 from tests.helpers import ROOT, example_setting
 
 # The mutants that nothing catches, as {protocol: {mutant: reason}}.
+ALREADY_OWED = "Whoever is asked owes an answer, so the cancel has recorded that debt already."
+DEBT = "flow without add debtor-at-cancel(speaker, speaker)"
 SURVIVORS = {
-    "fipa-contract-net": {
-        "extend propose, refuse, inform, not-understood without remove cancelled-call(participant, _)": (
-            "Only the iterated contract net can call a bidder again, and so read the old deadline."
-        )
-    }
+    "fipa-brokering": {f"{DEBT} if cancelled-at(speaker, asked)": ALREADY_OWED},
+    "fipa-query": {DEBT: ALREADY_OWED},
+    "fipa-request": {DEBT: ALREADY_OWED},
+    "fipa-request-when": {DEBT: ALREADY_OWED},
 }
 
 # Within bounds that are chosen, a search is enough. Otherwise each true property of a mutant waits for z3.
