@@ -208,12 +208,21 @@ class Question:
         answer = self._answer(decider, self.excused)
         example, known = answer.example, False
         if self.excused is not None and not example and not self.found:
-            example, known = self._answer(decider, None).example, True
+            example = self._answer(decider, None).example
+            # If the first search was in doubt, this one may confirm a violation that is not covered.
+            known = not answer.doubt or self._is_covered(example)
         if example:
             example.shortest &= not decider.space.cut_short
             if not self.offer(example, decider.instance, decider.space.way, known):
                 self.doubt = self._doubts[None] = self._unconfirmed
         return answer
+
+    def _is_covered(self, example: Example | None) -> bool:
+        if example is None:
+            return False
+        telling = example.moves[-1:] if example.loop_start is None else example.moves[example.loop_start :]
+        allowed = self.program.rules.silent.union(self.excused or ())
+        return bool(telling) and all(name in allowed for name, _ in telling)
 
     def _conclude_if_exhaustive(self, decider: Decider[Any]) -> None:
         instance = decider.instance
