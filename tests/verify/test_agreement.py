@@ -58,6 +58,10 @@ def test_both_searches_agree_with_the_oracle_within_bounds():
     assert tally["bounded"] >= 8
 
 
+def test_a_violation_that_follows_an_unconfirmed_dead_end_is_not_taken_for_the_known_one():
+    assert on_random_specs(at_some_sizes, 428391674, 1, 1000, endless=True)["specs"] == 1
+
+
 def test_both_searches_agree_with_the_oracle_on_a_dialogue_under_way():
     def later(trial, seed):
         trial.play(seed, 2)
