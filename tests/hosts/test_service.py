@@ -511,6 +511,7 @@ def test_a_stream_with_nothing_more_to_come_answers_204(database):
 
 def test_a_stalled_stream_holds_one_small_write_and_goes_on_later(database, monkeypatch):
     monkeypatch.setattr(streams, "_STALLED", 0)
+    monkeypatch.setattr(streams, "_HEARTBEAT", 600)  # or a slow collection would add one to the text
     stored = StoredConversations(Journal(database))
     app = application(stored)
     talk = Talk(TestClient(app, "http://127.0.0.1"))
