@@ -4,6 +4,7 @@ import json
 from collections import Counter
 from functools import cache
 from random import Random
+from unittest.mock import patch
 
 import pytest
 from hypothesis import assume, given
@@ -13,6 +14,7 @@ import dialogue
 from dialogue.core.expressions import free
 from dialogue.core.types import TIME, Maybe
 from dialogue.core.values import plain, reader
+from dialogue.referee.presentation import wording
 from tests.helpers import example_setting
 from tests.oracle.interpreter import Interpreter, State
 from tests.oracle.moves import AGENTS, ground_moves, random_dialogue, universe, universes
@@ -91,6 +93,7 @@ def positions(case, seed):
         state = step.state
 
 
+@patch.object(wording, "legal_now", lambda *_, **__: "")  # only `ok` is read, and the advice is slow
 def accepted_moves(referee, oracle, state):
     """Each move over the universe that `check` accepts, with its arguments."""
     moves = [move for move in ground_moves(oracle.rules) if referee.check(move).ok]

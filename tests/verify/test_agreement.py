@@ -101,7 +101,9 @@ def test_nothing_false_is_proved_of_a_trap(name):
 
 @pytest.mark.parametrize("name", TRAPS)
 def test_both_searches_agree_with_the_oracle_on_a_trap(name):
-    trap(name, 5000).check_instance({"Agent": 2})
+    # Beyond the bounds that store grows for ever, and each step costs the oracle more than the last.
+    effort = 300 if name == "a store of sequences grows" else 5000
+    trap(name, effort).check_instance({"Agent": 2})
 
 
 @pytest.mark.parametrize(
