@@ -17,9 +17,6 @@ from typing import Any, cast
 
 from dialogue.core.errors import DialogueError, extra
 from dialogue.hosts import Conversation
-from dialogue.hosts.adapters import serial
-from dialogue.hosts.adapters.arguments import Arguments, fields_of
-from dialogue.hosts.adapters.calls import ToolMoves, Unclear
 from dialogue.referee.verdict import Verdict
 
 with extra("openai-agents"):
@@ -37,6 +34,10 @@ with extra("openai-agents"):
     )
     from agents.tool import _get_function_tool_invoke_context
     from agents.tool_context import ToolContext
+
+    from dialogue.hosts.adapters import serial
+    from dialogue.hosts.adapters.arguments import Arguments, fields_of
+    from dialogue.hosts.adapters.calls import ToolMoves, Unclear
 
 _Context = ToolContext[Any]
 _Run = Callable[[], Awaitable[Any]]

@@ -12,15 +12,16 @@ from typing import Any
 
 from dialogue.core.errors import DialogueError, extra
 from dialogue.hosts import Conversation
-from dialogue.hosts.adapters import serial
-from dialogue.hosts.adapters.arguments import Arguments, with_defaults
-from dialogue.hosts.adapters.calls import ToolMoves, Unclear
 
 with extra("pydantic-ai"):
     from pydantic_ai import CallDeferred, ModelRetry, RunContext, ToolCallPart
     from pydantic_ai._function_schema import FunctionSchema
     from pydantic_ai.capabilities import AbstractCapability
     from pydantic_ai.toolsets import AbstractToolset, FunctionToolset, ToolsetTool, WrapperToolset
+
+    from dialogue.hosts.adapters import serial
+    from dialogue.hosts.adapters.arguments import Arguments, with_defaults
+    from dialogue.hosts.adapters.calls import ToolMoves, Unclear
 
 
 class Refereed(AbstractCapability[Any]):
